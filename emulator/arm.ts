@@ -30,12 +30,6 @@ const POLLS = [
     computeBucket("GetOperationSubscriptionMaximum", 15_000),
 ];
 
-export interface Page<Item> {
-    items: Item[];
-    /** Where the next page starts. */
-    next?: number;
-}
-
 /** The values of `resourceIdsOnly`. */
 export type GroupScope = "CreatedInSubscription" | "SharedWithSubscription" | "All";
 
@@ -46,151 +40,128 @@ export interface Written<Seen> {
     seen: Seen;
 }
 
-/** ARM's calls, one request each. The in-process port and the HTTP routes only translate to and from these. */
+/** Undefined where there was nothing to delete. */
+export type Deleted = { operation: OperationRecord } | undefined;
+
+/**
+ * ARM's calls as one caller makes them, one request each. The in-process port and the HTTP routes only translate to and
+ * from these. A list is given whole, and they ask again for each page of it.
+ */
 export class Arm {
-    private readonly hiddenParents = new Map<string, number>();
+    readonly model: Model;
 
     constructor(
-        readonly model: Model,
         readonly gate: Gate,
-    ) {}
-
-    listSubscriptions(from: number, channel: Channel): Promise<Page<string>> {
-        return this.read("listSubscriptions", "/subscriptions", {}, channel, () => {
-            const visible = this.model.subscriptions
-                .all()
-                .filter(({ state }) => state !== "missing" && state !== "forbidden");
-            return this.page(
-                visible.map(({ id }) => id),
-                from,
-            );
-        });
+        private readonly channel: Channel,
+    ) {
+        this.model = gate.model;
     }
 
-    listLocations(subscriptionId: string, channel: Channel): Promise<Location[]> {
-        return this.read("listLocations", `/subscriptions/${subscriptionId}`, {}, channel, () => {
+    listSubscriptions(): Promise<string[]> {
+        return this.read("listSubscriptions", "/subscriptions", {}, () =>
+            this.model.subscriptions
+                .all()
+                .flatMap(({ id, state }) => (state === "missing" || state === "forbidden" ? [] : id)),
+        );
+    }
+
+    listLocations(subscriptionId: string): Promise<Location[]> {
+        return this.read("listLocations", `/subscriptions/${subscriptionId}`, {}, () => {
             const subscription = this.model.subscriptions.get(subscriptionId);
             return this.model.catalogue.regions().map(({ name }) => ({ name, zoneMap: subscription.zoneMap(name) }));
         });
     }
 
     /** With no location, those of all regions. */
-    listSkus(
-        subscriptionId: string,
-        location: string | undefined,
-        from: number,
-        channel: Channel,
-    ): Promise<Page<[string, Sku]>> {
-        return this.read("listSkus", `/subscriptions/${subscriptionId}`, {}, channel, () => {
+    listSkus(subscriptionId: string, location: string | undefined): Promise<[string, Sku][]> {
+        return this.read("listSkus", `/subscriptions/${subscriptionId}`, {}, () => {
             const { catalogue, subscriptions } = this.model;
             const subscription = subscriptions.get(subscriptionId);
-            const rows = catalogue
+            return catalogue
                 .regions()
                 .filter(({ name }) => location === undefined || name === regionName(location))
                 .flatMap(({ name }) =>
                     catalogue.sizes().map((size): [string, Sku] => [name, subscription.sku(name, size)]),
                 );
-            return this.page(rows, from);
         });
     }
 
-    listUsages(subscriptionId: string, location: string, from: number, channel: Channel): Promise<Page<Usage>> {
+    listUsages(subscriptionId: string, location: string): Promise<Usage[]> {
         const admission = { compute: true, location: regionName(location), buckets: USAGE_READS };
-        return this.read("listUsages", `/subscriptions/${subscriptionId}`, admission, channel, () =>
-            this.page(this.model.subscriptions.get(subscriptionId).usages(location), from),
+        return this.read("listUsages", `/subscriptions/${subscriptionId}`, admission, () =>
+            this.model.subscriptions.get(subscriptionId).usages(location),
         );
     }
 
-    listMembers(name: string, from: number, channel: Channel): Promise<Page<Descendant>> {
-        return this.read("listMembers", `/providers/Microsoft.Management/managementGroups/${name}`, {}, channel, () =>
-            this.page(this.model.managementGroups.descendants(name), from),
+    listMembers(name: string): Promise<Descendant[]> {
+        return this.read("listMembers", `/providers/Microsoft.Management/managementGroups/${name}`, {}, () =>
+            this.model.managementGroups.descendants(name),
         );
     }
 
-    listPrices(location: string, sku: string, channel: Channel): Promise<Price[]> {
-        return this.read("listPrices", `/prices/${location}/${sku}`, {}, channel, () =>
-            this.model.prices.of(location, sku),
-        );
+    listPrices(location: string, sku: string): Promise<Price[]> {
+        return this.read("listPrices", `/prices/${location}/${sku}`, {}, () => this.model.prices.of(location, sku));
     }
 
-    getEvictionRate(location: string, sku: string, channel: Channel): Promise<string | undefined> {
-        return this.read("getEvictionRate", "/providers/Microsoft.ResourceGraph/resources", {}, channel, () =>
+    getEvictionRate(location: string, sku: string): Promise<string | undefined> {
+        return this.read("getEvictionRate", "/providers/Microsoft.ResourceGraph/resources", {}, () =>
             this.model.evictionRates.of(location, sku),
         );
     }
 
-    getResourceGroup(id: string, channel: Channel): Promise<ResourceGroup> {
-        return this.read("getResourceGroup", id, {}, channel, () => this.model.inventory.resourceGroupOf(id));
+    getResourceGroup(id: string): Promise<ResourceGroup> {
+        return this.read("getResourceGroup", id, {}, () => this.model.inventory.resourceGroupOf(id));
     }
 
     putResourceGroup(
         id: string,
         body: { location: string; tags: Tags },
-        channel: Channel,
     ): Promise<{ resourceGroup: ResourceGroup; created: boolean }> {
-        const call: ArmCall = { kind: "putResourceGroup", access: "write", id, body };
-        return this.gate.pass(call, {}, channel, () =>
+        return this.change({ kind: "putResourceGroup", access: "write", id, body }, () =>
             this.recordCreation(id, groups.putResourceGroup(this.model, id, body)),
         );
     }
 
-    deleteResourceGroup(id: string, channel: Channel): Promise<void> {
-        const call: ArmCall = { kind: "deleteResourceGroup", access: "delete", id };
-        return this.gate.pass(call, {}, channel, () => deleteResourceGroup(this.model, id));
+    deleteResourceGroup(id: string): Promise<void> {
+        return this.change({ kind: "deleteResourceGroup", access: "delete", id }, () =>
+            deleteResourceGroup(this.model, id),
+        );
     }
 
-    listGroups(resourceGroupId: string, from: number, channel: Channel): Promise<Page<SeenGroup>> {
+    listGroups(resourceGroupId: string): Promise<SeenGroup[]> {
         const location = this.model.inventory.resourceGroups.get(resourceGroupId.toLowerCase())?.location;
-        return this.read(
-            "listGroups",
-            resourceGroupId,
-            { compute: true, location, buckets: READS },
-            channel,
-            ({ moment }) =>
-                this.page(seeGroups(this.model.inventory.resourceGroupOf(resourceGroupId).groups, moment), from),
+        const admission = { compute: true, location, buckets: READS };
+        return this.read("listGroups", resourceGroupId, admission, ({ moment }) =>
+            seeGroups(this.model.inventory.resourceGroupOf(resourceGroupId).groups, moment),
         );
     }
 
-    listGroupsOfSubscription(
-        subscriptionId: string,
-        scope: GroupScope,
-        from: number,
-        channel: Channel,
-    ): Promise<Page<SeenGroup>> {
+    listGroupsOfSubscription(subscriptionId: string, scope: GroupScope): Promise<SeenGroup[]> {
         const admission = { compute: true, buckets: WIDE_READS };
-        return this.read(
-            "listGroupsOfSubscription",
-            `/subscriptions/${subscriptionId}`,
-            admission,
-            channel,
-            ({ moment }) => {
-                const { id } = this.model.subscriptions.get(subscriptionId);
-                const visible = seeGroups([...this.model.inventory.groups.values()], moment).filter(
-                    ({ slot, state }) =>
-                        slot.subscription.id === id
-                            ? scope !== "SharedWithSubscription"
-                            : scope !== "CreatedInSubscription" && state.consumers.includes(id),
-                );
-                return this.page(visible, from);
-            },
-        );
+        return this.read("listGroupsOfSubscription", `/subscriptions/${subscriptionId}`, admission, ({ moment }) => {
+            const { id } = this.model.subscriptions.get(subscriptionId);
+            return seeGroups([...this.model.inventory.groups.values()], moment).filter(({ slot, state }) =>
+                slot.subscription.id === id
+                    ? scope !== "SharedWithSubscription"
+                    : scope !== "CreatedInSubscription" && state.consumers.includes(id),
+            );
+        });
     }
 
-    getGroup(id: string, channel: Channel): Promise<SeenGroup> {
-        return this.read("getGroup", id, this.admission(id, "read"), channel, ({ moment }) =>
-            seeGroup(this.model, id, moment),
-        );
+    getGroup(id: string): Promise<SeenGroup> {
+        return this.read("getGroup", id, this.admission(id, "read"), ({ moment }) => seeGroup(this.model, id, moment));
     }
 
-    putGroup(id: string, body: groups.GroupBody, channel: Channel): Promise<Written<SeenGroup>> {
-        return this.write({ kind: "putGroup", access: "write", id, body }, body.location, channel, (writer) => ({
+    putGroup(id: string, body: groups.GroupBody): Promise<Written<SeenGroup>> {
+        const put = (writer: CallContext): Written<SeenGroup> => ({
             ...this.recordCreation(id, groups.putGroup(this.model, id, body, writer)),
             seen: seeGroup(this.model, id, "now"),
-        }));
+        });
+        return this.write({ kind: "putGroup", access: "write", id, body }, put, body.location);
     }
 
-    patchGroup(id: string, body: groups.GroupChange, channel: Channel): Promise<Written<SeenGroup>> {
-        return this.write({ kind: "patchGroup", access: "write", id, body }, undefined, channel, (writer) => {
+    patchGroup(id: string, body: groups.GroupChange): Promise<Written<SeenGroup>> {
+        return this.write({ kind: "patchGroup", access: "write", id, body }, (writer) => {
             const { emptyGroupPatch, tagWriteReply } = this.model.switches;
             const empty = body.tags || body.consumers ? undefined : emptyGroupPatch;
             if (empty === "rejected") throw invalidParameter("The request has no property to update.");
@@ -203,79 +174,69 @@ export class Arm {
         });
     }
 
-    deleteGroup(id: string, channel: Channel): Promise<{ operation: OperationRecord } | undefined> {
-        return this.write({ kind: "deleteGroup", access: "delete", id }, undefined, channel, (writer) =>
+    deleteGroup(id: string): Promise<Deleted> {
+        return this.write({ kind: "deleteGroup", access: "delete", id }, (writer) =>
             groups.deleteGroup(this.model, id, writer),
         );
     }
 
-    listReservations(groupId: string, from: number, channel: Channel): Promise<Page<SeenReservation>> {
-        return this.read("listReservations", groupId, this.admission(groupId, "read"), channel, ({ moment }) =>
-            this.page(seeReservations(this.model, groupId, moment), from),
+    listReservations(groupId: string): Promise<SeenReservation[]> {
+        return this.read("listReservations", groupId, this.admission(groupId, "read"), ({ moment }) =>
+            seeReservations(this.model, groupId, moment),
         );
     }
 
-    getReservation(id: string, channel: Channel): Promise<SeenReservation> {
-        return this.read("getReservation", id, this.admission(id, "read"), channel, ({ moment }) =>
+    getReservation(id: string): Promise<SeenReservation> {
+        return this.read("getReservation", id, this.admission(id, "read"), ({ moment }) =>
             seeReservation(this.model, id, moment),
         );
     }
 
-    putReservation(
-        id: string,
-        body: reservations.ReservationBody,
-        channel: Channel,
-    ): Promise<Written<SeenReservation>> {
-        return this.write({ kind: "putReservation", access: "write", id, body }, undefined, channel, (writer) => ({
+    putReservation(id: string, body: reservations.ReservationBody): Promise<Written<SeenReservation>> {
+        return this.write({ kind: "putReservation", access: "write", id, body }, (writer) => ({
             ...reservations.putReservation(this.model, id, body, writer),
             seen: seeReservation(this.model, id, "now"),
         }));
     }
 
-    patchReservation(
-        id: string,
-        body: reservations.ReservationChange,
-        channel: Channel,
-    ): Promise<Written<SeenReservation>> {
-        return this.write({ kind: "patchReservation", access: "write", id, body }, undefined, channel, (writer) => ({
+    patchReservation(id: string, body: reservations.ReservationChange): Promise<Written<SeenReservation>> {
+        return this.write({ kind: "patchReservation", access: "write", id, body }, (writer) => ({
             ...reservations.patchReservation(this.model, id, body, writer),
             seen: seeReservation(this.model, id, "now"),
         }));
     }
 
-    deleteReservation(id: string, channel: Channel): Promise<{ operation: OperationRecord } | undefined> {
-        return this.write({ kind: "deleteReservation", access: "delete", id }, undefined, channel, (writer) =>
+    deleteReservation(id: string): Promise<Deleted> {
+        return this.write({ kind: "deleteReservation", access: "delete", id }, (writer) =>
             reservations.deleteReservation(this.model, id, writer),
         );
     }
 
-    pollOperation(subscriptionId: string, name: string, channel: Channel): Promise<OperationRecord> {
+    pollOperation(subscriptionId: string, name: string): Promise<OperationRecord> {
         const operation = this.model.operations.find(name);
         const id = operation?.resourceId ?? `/subscriptions/${subscriptionId}`;
         const admission = { compute: true, location: operation?.location, buckets: POLLS, operation };
-        return this.read("pollOperation", id, admission, channel, () => {
+        return this.read("pollOperation", id, admission, () => {
             if (operation && !this.model.switches.pollNotFound) return operation;
             throw new AzureError(404, "NotFound", `The operation '${name}' was not found.`);
         });
     }
 
-    private read<T>(
-        kind: string,
-        id: string,
-        admission: Admission,
-        channel: Channel,
-        serve: (callContext: CallContext) => T,
-    ): Promise<T> {
-        return this.gate.pass({ kind, access: "read", id }, admission, channel, serve);
+    read<T>(kind: string, id: string, admission: Admission, serve: (callContext: CallContext) => T): Promise<T> {
+        return this.gate.pass({ kind, access: "read", id }, admission, this.channel, serve);
     }
 
-    private write<T extends { operation: OperationRecord } | undefined>(
+    /** A write outside Compute, and so outside its buckets. */
+    change<T>(call: ArmCall, apply: (callContext: CallContext) => T): Promise<T> {
+        return this.gate.pass(call, {}, this.channel, apply);
+    }
+
+    private write<T extends Deleted>(
         call: ArmCall,
-        location: string | undefined,
-        channel: Channel,
         apply: (callContext: CallContext) => T,
+        location?: string,
     ): Promise<T> {
-        return this.gate.pass(call, this.admission(call.id, call.access, location), channel, (callContext) => {
+        return this.gate.pass(call, this.admission(call.id, call.access, location), this.channel, (callContext) => {
             if (call.kind === "putGroup" || call.kind === "putReservation") this.requireParentShows(call.id);
             const written = apply(callContext);
             if (callContext.entry && written?.operation.error) callContext.entry.code = written.operation.error.code;
@@ -284,7 +245,7 @@ export class Arm {
     }
 
     private recordCreation<T extends { created: boolean }>(id: string, result: T): T {
-        if (result.created) this.hiddenParents.set(id.toLowerCase(), this.model.switches.writesBeforeParentShows);
+        if (result.created) this.model.hiddenParents.set(id.toLowerCase(), this.model.switches.writesBeforeParentShows);
         return result;
     }
 
@@ -292,9 +253,9 @@ export class Arm {
     private requireParentShows(id: string): void {
         const isGroup = groupIdOf(id) === id;
         const parent = isGroup ? id.split("/", 5).join("/") : groupIdOf(id);
-        const left = this.hiddenParents.get(parent.toLowerCase());
+        const left = this.model.hiddenParents.get(parent.toLowerCase());
         if (!left) return;
-        this.hiddenParents.set(parent.toLowerCase(), left - 1);
+        this.model.hiddenParents.set(parent.toLowerCase(), left - 1);
         throw isGroup ? resourceGroupNotFound(nameOf(parent)) : parentNotFound(parent);
     }
 
@@ -303,11 +264,6 @@ export class Arm {
         const group = inventory.reservation(id)?.group ?? inventory.group(groupIdOf(id));
         const location = group?.history.current?.location ?? (requested && regionName(requested));
         return { compute: true, location, buckets: access === "read" ? READS : WRITES };
-    }
-
-    page<Item>(items: Item[], from: number): Page<Item> {
-        const end = from + this.model.switches.pageSize;
-        return { items: items.slice(from, end), next: end < items.length ? end : undefined };
     }
 }
 

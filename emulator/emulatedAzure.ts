@@ -2,7 +2,6 @@ import { z } from "zod";
 import type { InspectionPort } from "../provider/azure/inspection";
 import type { AzurePort } from "../provider/azure/port";
 import { systemClock, type Clock } from "../provider/runtime/clock";
-import { Arm } from "./arm";
 import type { CallLog } from "./gate/callLog";
 import type { Faults } from "./gate/faults";
 import { Gate, type BeforeCall } from "./gate/gate";
@@ -58,11 +57,11 @@ export class EmulatedAzure {
     readonly roles: Roles;
     readonly calls: CallLog;
     private readonly model: Model;
-    protected readonly arm: Arm;
+    protected readonly gate: Gate;
 
     constructor({ clock = systemClock, seed = 1, ...switches }: EmulatorOptions = {}) {
         this.model = new Model(clock, { ...DEFAULT_SWITCHES }, seed);
-        this.arm = new Arm(this.model, new Gate(this.model));
+        this.gate = new Gate(this.model);
         this.catalogue = this.model.catalogue;
         this.capacity = this.model.hardware;
         this.managementGroups = this.model.managementGroups;
@@ -72,9 +71,9 @@ export class EmulatedAzure {
         this.vms = new Vms(this.model);
         this.scheduledEvents = new ScheduledEvents(clock);
         this.outside = new Outside(this.model);
-        this.faults = this.arm.gate.faults;
-        this.roles = this.arm.gate.roles;
-        this.calls = this.arm.gate.log;
+        this.faults = this.gate.faults;
+        this.roles = this.gate.roles;
+        this.calls = this.gate.log;
         this.configure(switches);
     }
 
@@ -91,11 +90,11 @@ export class EmulatedAzure {
     }
 
     port(): AzurePort {
-        return inProcessPort(this.arm);
+        return inProcessPort(this.gate);
     }
 
     inspection(): InspectionPort {
-        return inspectionOf(this.arm, this.vms);
+        return inspectionOf(this.gate, this.vms);
     }
 
     /** A subscription's state, quota, zone map and restrictions. */
@@ -108,8 +107,8 @@ export class EmulatedAzure {
      * @returns A function that removes the hook.
      */
     beforeCall(hook: BeforeCall): () => void {
-        this.arm.gate.hooks.add(hook);
-        return () => void this.arm.gate.hooks.delete(hook);
+        this.gate.hooks.add(hook);
+        return () => void this.gate.hooks.delete(hook);
     }
 
     /**

@@ -5,6 +5,6 @@ import { serve, type Listening } from "./http/server";
 export class Emulator extends EmulatedAzure {
     /** Serves ARM's routes and the control API on 127.0.0.1. Port 0 takes a free one. */
     listen(port = 0): Promise<Listening> {
-        return serve(this, this.arm, port);
+        return serve(this, this.gate, port);
     }
 }

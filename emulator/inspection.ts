@@ -1,12 +1,13 @@
 import { resourceGroupId, parseId } from "../provider/azure/ids";
 import type { InspectionPort } from "../provider/azure/inspection";
-import type { Arm } from "./arm";
+import type { Gate } from "./gate/gate";
 import type { Channel } from "./gate/request";
 import { regionName } from "./model/catalogue";
 import type { Vms } from "./model/vms";
 
 /** The reads that `doctor` makes, in process and over HTTP. Lists come in one page, and there are no scale sets. */
-export function inspectionOf({ model, gate }: Arm, vms: Vms): InspectionPort {
+export function inspectionOf(gate: Gate, vms: Vms): InspectionPort {
+    const { model } = gate;
     const read = <T>(kind: string, id: string, channel: Channel, serve: () => T): Promise<T> =>
         gate.pass({ kind, access: "read", id }, {}, channel, serve);
     return {

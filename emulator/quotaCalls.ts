@@ -1,7 +1,7 @@
 import { sameName } from "../provider/azure/ids";
 import { AzureError, type NewSupportCase, type QuotaAsk } from "../provider/azure/port";
-import type { Arm, Page } from "./arm";
-import type { ArmCall, Channel } from "./gate/request";
+import type { Arm } from "./arm";
+import type { ArmCall } from "./gate/request";
 import { regionName } from "./model/catalogue";
 import type { FiledCase, FiledRequest, Opening } from "./model/quotaService";
 
@@ -15,31 +15,25 @@ function supportScope(subscriptionId: string): string {
     return `/subscriptions/${subscriptionId}/providers/Microsoft.Support`;
 }
 
-export function listQuotaRequests(
-    arm: Arm,
-    subscriptionId: string,
-    location: string,
-    from: number,
-    channel: Channel,
-): Promise<Page<FiledRequest>> {
+export function listQuotaRequests(arm: Arm, subscriptionId: string, location: string): Promise<FiledRequest[]> {
     const { clock, quotaService, switches } = arm.model;
-    const call: ArmCall = { kind: "listQuotaRequests", access: "read", id: quotaScope(subscriptionId, location) };
+    const id = quotaScope(subscriptionId, location);
     const isListed = (request: FiledRequest): boolean =>
         sameName(request.subscriptionId, subscriptionId) &&
         request.location === regionName(location) &&
         request.submittedAt + switches.quotaListLagMs <= clock.now();
-    return arm.gate.pass(call, {}, channel, () => arm.page(quotaService.requests().filter(isListed).reverse(), from));
+    return arm.read("listQuotaRequests", id, {}, () => quotaService.requests().filter(isListed).reverse());
 }
 
-export function requestQuota(arm: Arm, subscriptionId: string, ask: QuotaAsk, channel: Channel): Promise<FiledRequest> {
+export function requestQuota(arm: Arm, subscriptionId: string, ask: QuotaAsk): Promise<FiledRequest> {
     const id = `${quotaScope(subscriptionId, ask.location)}/quotas/${ask.name}`;
     const call: ArmCall = { kind: "requestQuota", access: "write", id, body: { limit: ask.limit } };
-    return arm.gate.pass(call, {}, channel, () => arm.model.quotaService.file(subscriptionId, ask));
+    return arm.change(call, () => arm.model.quotaService.file(subscriptionId, ask));
 }
 
-export function getSupportCase(arm: Arm, subscriptionId: string, name: string, channel: Channel): Promise<FiledCase> {
+export function getSupportCase(arm: Arm, subscriptionId: string, name: string): Promise<FiledCase> {
     const id = `${supportScope(subscriptionId)}/supportTickets/${name}`;
-    return arm.gate.pass({ kind: "getSupportCase", access: "read", id }, {}, channel, () => {
+    return arm.read("getSupportCase", id, {}, () => {
         const found = arm.model.quotaService.findCase(subscriptionId, name);
         if (found) return found;
         throw new AzureError(404, "ResourceNotFound", `The support ticket '${name}' was not found.`);
@@ -47,24 +41,17 @@ export function getSupportCase(arm: Arm, subscriptionId: string, name: string, c
 }
 
 /** Gives the path that its operation is polled at. */
-export function putSupportCase(
-    arm: Arm,
-    subscriptionId: string,
-    name: string,
-    body: NewSupportCase,
-    channel: Channel,
-): Promise<string> {
+export function putSupportCase(arm: Arm, subscriptionId: string, name: string, body: NewSupportCase): Promise<string> {
     const scope = supportScope(subscriptionId);
     const id = `${scope}/supportTickets/${name}`;
     const call: ArmCall = { kind: "putSupportCase", access: "write", id, body: { limit: body.limit } };
-    return arm.gate.pass(call, {}, channel, ({ failure }) => {
+    return arm.change(call, ({ failure }) => {
         return `${scope}/operationsStatus/${arm.model.quotaService.openCase(subscriptionId, name, body, failure)}`;
     });
 }
 
-export function pollSupportCase(arm: Arm, subscriptionId: string, name: string, channel: Channel): Promise<Opening> {
-    const call: ArmCall = { kind: "pollSupportCase", access: "read", id: supportScope(subscriptionId) };
-    return arm.gate.pass(call, {}, channel, () => {
+export function pollSupportCase(arm: Arm, subscriptionId: string, name: string): Promise<Opening> {
+    return arm.read("pollSupportCase", supportScope(subscriptionId), {}, () => {
         const opening = arm.model.quotaService.opening(Number(name));
         if (opening && !arm.model.switches.pollNotFound) return opening;
         throw new AzureError(404, "NotFound", `The operation '${name}' was not found.`);

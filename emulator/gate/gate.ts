@@ -25,7 +25,7 @@ export class Gate {
     readonly hooks = new Set<BeforeCall>();
     private readonly throttle: Throttle;
 
-    constructor(private readonly model: Model) {
+    constructor(readonly model: Model) {
         this.faults = new Faults(model.random.faults);
         this.roles = new Roles(model.managementGroups);
         this.throttle = new Throttle(model);

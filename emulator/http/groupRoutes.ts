@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { nameOf, resourceGroupId } from "../../provider/azure/ids";
 import { withoutUndefined } from "../../provider/json";
-import type { Written } from "../arm";
+import type { GroupScope, Written } from "../arm";
 import { spell, type SeenGroup } from "../model/reads";
 import { invalidParameter } from "../model/refusals";
 import { GROUP_TYPE, GROUPS, groupShape, upToNewestVersion } from "./computeShapes";
 import { deletion, pollingHeaders } from "./operationRoutes";
-import { bodyOf, paged, type Exchange, type Reply, type Route } from "./route";
+import { bodyOf, type Exchange, get, list, type Reply, route, type Route } from "./route";
 
 const GROUP = `${GROUPS}/:group`;
 
@@ -26,72 +26,43 @@ const putBody = patchBody.extend({ location: z.string(), zones: z.array(z.string
 const scope = z.enum(["CreatedInSubscription", "SharedWithSubscription", "All"]).nullable();
 
 export const groupRoutes: Route[] = upToNewestVersion([
-    {
-        method: "GET",
-        path: GROUP,
-        serve: async (exchange) => ({
-            body: groupShape(exchange, await exchange.arm.getGroup(exchange.id, exchange.channel)),
-        }),
-    },
-    {
-        method: "PUT",
-        path: GROUP,
-        async serve(exchange) {
-            const { location, zones, tags = {}, properties } = bodyOf(exchange, putBody);
-            const keeps = !properties?.sharingProfile && exchange.arm.model.switches.putWithoutSharing === "keeps";
-            const kept = keeps ? exchange.emulator.group(exchange.id)?.consumers : undefined;
-            const consumers = properties?.sharingProfile?.subscriptionIds ?? [...(kept ?? [])];
-            const body = withoutUndefined({ location, zones, tags, consumers, type: properties?.reservationType });
-            return accepted(exchange, await exchange.arm.putGroup(exchange.id, body, exchange.channel), consumers);
-        },
-    },
-    {
-        method: "PATCH",
-        path: GROUP,
-        async serve(exchange) {
-            const { tags, properties } = bodyOf(exchange, patchBody);
-            const consumers = properties?.sharingProfile?.subscriptionIds;
-            const body = withoutUndefined({ tags, consumers });
-            return accepted(exchange, await exchange.arm.patchGroup(exchange.id, body, exchange.channel), consumers);
-        },
-    },
-    {
-        method: "DELETE",
-        path: GROUP,
-        serve: async (exchange) => deletion(exchange, await exchange.arm.deleteGroup(exchange.id, exchange.channel)),
-    },
-    {
-        method: "GET",
-        path: GROUPS,
-        serve(exchange) {
-            const { arm, channel, param } = exchange;
-            const id = resourceGroupId(param("subscription"), param("resourceGroup"));
-            return paged(
-                exchange,
-                (from) => arm.listGroups(id, from, channel),
-                (seen) => groupShape(exchange, seen, true),
-            );
-        },
-    },
-    {
-        method: "GET",
-        path: `/subscriptions/:subscription/providers/${GROUP_TYPE}`,
-        serve(exchange) {
-            const { arm, channel, param, url } = exchange;
-            const idsOnly = scope.safeParse(url.searchParams.get("resourceIdsOnly"));
-            if (!idsOnly.success) throw invalidParameter("The value of resourceIdsOnly is invalid.");
-            const wanted = idsOnly.data ?? "CreatedInSubscription";
-            return paged(
-                exchange,
-                (from) => arm.listGroupsOfSubscription(param("subscription"), wanted, from, channel),
-                (seen) =>
-                    idsOnly.data
-                        ? { id: spell(arm.model, seen.slot.id), type: GROUP_TYPE, location: seen.state.location }
-                        : groupShape(exchange, seen, true),
-            );
-        },
-    },
+    get(GROUP, async (exchange) => groupShape(exchange, await exchange.arm.getGroup(exchange.id))),
+    route("PUT", GROUP, async (exchange) => {
+        const { location, zones, tags = {}, properties } = bodyOf(exchange, putBody);
+        const keeps = !properties?.sharingProfile && exchange.arm.model.switches.putWithoutSharing === "keeps";
+        const kept = keeps ? exchange.emulator.group(exchange.id)?.consumers : undefined;
+        const consumers = properties?.sharingProfile?.subscriptionIds ?? [...(kept ?? [])];
+        const body = withoutUndefined({ location, zones, tags, consumers, type: properties?.reservationType });
+        return accepted(exchange, await exchange.arm.putGroup(exchange.id, body), consumers);
+    }),
+    route("PATCH", GROUP, async (exchange) => {
+        const { tags, properties } = bodyOf(exchange, patchBody);
+        const consumers = properties?.sharingProfile?.subscriptionIds;
+        const body = withoutUndefined({ tags, consumers });
+        return accepted(exchange, await exchange.arm.patchGroup(exchange.id, body), consumers);
+    }),
+    route("DELETE", GROUP, async (exchange) => deletion(exchange, await exchange.arm.deleteGroup(exchange.id))),
+    list(
+        GROUPS,
+        ({ arm, param }) => arm.listGroups(resourceGroupId(param("subscription"), param("resourceGroup"))),
+        (seen, exchange) => groupShape(exchange, seen, true),
+    ),
+    list(
+        `/subscriptions/:subscription/providers/${GROUP_TYPE}`,
+        ({ arm, param, url }) =>
+            arm.listGroupsOfSubscription(param("subscription"), idsOnly(url) ?? "CreatedInSubscription"),
+        (seen, exchange) =>
+            idsOnly(exchange.url)
+                ? { id: spell(exchange.arm.model, seen.slot.id), type: GROUP_TYPE, location: seen.state.location }
+                : groupShape(exchange, seen, true),
+    ),
 ]);
+
+function idsOnly(url: URL): GroupScope | null {
+    const parsed = scope.safeParse(url.searchParams.get("resourceIdsOnly"));
+    if (parsed.success) return parsed.data;
+    throw invalidParameter("The value of resourceIdsOnly is invalid.");
+}
 
 /** As in captured traffic, a create's reply omits the sharing profile and the reply to an empty list shows the old one. */
 function accepted(exchange: Exchange, { operation, created, seen }: Written<SeenGroup>, sent: string[] = []): Reply {

@@ -1,21 +1,21 @@
 import { createHash } from "node:crypto";
 import { AzureError } from "../../provider/azure/port";
-import { operationPath } from "../arm";
+import { type Deleted, operationPath } from "../arm";
 import type { OperationRecord } from "../model/operations";
-import { apiVersionOf, azureTime, type Exchange, type Reply, type Route } from "./route";
+import { apiVersionOf, azureTime, type Exchange, type Reply, route, type Route } from "./route";
 
 export const operationRoutes: Route[] = [
-    {
-        method: "GET",
-        path: "/subscriptions/:subscription/providers/Microsoft.Compute/locations/:location/operations/:name",
-        async serve({ arm, channel, url, param }: Exchange): Promise<Reply> {
+    route(
+        "GET",
+        "/subscriptions/:subscription/providers/Microsoft.Compute/locations/:location/operations/:name",
+        async ({ arm, url, param }) => {
             if (!url.search.endsWith(signature(param("name")))) {
                 throw new AzureError(400, "BadRequest", "The URL of an operation must be replayed untouched.");
             }
-            const operation = await arm.pollOperation(param("subscription"), param("name"), channel);
+            const operation = await arm.pollOperation(param("subscription"), param("name"));
             return url.searchParams.has("monitor") ? statusInCode(operation, url) : statusInBody(operation);
         },
-    },
+    ),
 ];
 
 /** The headers of an accepted write. Only a delete has `Location` as well. */
@@ -34,7 +34,7 @@ export function pollingHeaders(
     };
 }
 
-export function deletion(exchange: Exchange, written: { operation: OperationRecord } | undefined): Reply {
+export function deletion(exchange: Exchange, written: Deleted): Reply {
     return written ? { status: 202, headers: pollingHeaders(exchange, written.operation, true) } : { status: 204 };
 }
 

@@ -1,5 +1,5 @@
 import { AzureError, type Price } from "../../provider/azure/port";
-import { apiVersionOf, type Exchange, type Reply, type Route } from "./route";
+import { apiVersionOf, type Exchange, pageOf, type Reply, type Route } from "./route";
 
 const CLAUSE = /(\w+) eq '((?:[^']|'')*)'(?: and |$)/gy;
 
@@ -13,13 +13,13 @@ export const priceRoutes: Route[] = [
         path: "/api/retail/prices",
         unversioned: true,
         async serve(exchange: Exchange): Promise<Reply> {
-            const { arm, channel, url } = exchange;
+            const { arm, url } = exchange;
             const filter = filterOf(url.searchParams.get("$filter") ?? "");
             const { armRegionName: location, armSkuName } = filter;
             if (location === undefined || armSkuName === undefined) {
                 throw new AzureError(501, "NotImplemented", "The emulator needs armRegionName and armSkuName.");
             }
-            const prices = await arm.listPrices(location, armSkuName, channel);
+            const prices = await arm.listPrices(location, armSkuName);
             const fold = (text: unknown): unknown =>
                 apiVersionOf(exchange) < "2023" ? String(text).toLowerCase() : text;
             const rows = prices
@@ -29,13 +29,8 @@ export const priceRoutes: Route[] = [
                         ([field, value]) => fold(row[field === "priceType" ? "type" : field]) === fold(value),
                     ),
                 );
-            const from = Number(url.searchParams.get("$skip") ?? 0);
-            const end = from + arm.model.switches.pageSize;
-            const next = new URL(url);
-            next.searchParams.set("$skip", String(end));
-            const Items = rows.slice(from, end);
-            const NextPageLink = end < rows.length ? next.href : null;
-            return { body: { BillingCurrency: "USD", Items, NextPageLink, Count: Items.length } };
+            const { items, link = null } = pageOf(exchange, rows, "$skip");
+            return { body: { BillingCurrency: "USD", Items: items, NextPageLink: link, Count: items.length } };
         },
     },
 ];

@@ -3,7 +3,7 @@ import { sameName } from "../../provider/azure/ids";
 import { AzureError, REGIONAL_QUOTA, type NewSupportCase } from "../../provider/azure/port";
 import type { FiledRequest } from "../model/quotaService";
 import * as calls from "../quotaCalls";
-import { apiVersionOf, bodyOf, paged, type Exchange, type Reply, type Route } from "./route";
+import { apiVersionOf, bodyOf, type Exchange, list, route, type Route } from "./route";
 
 const QUOTA = calls.quotaScope(":subscription", ":location");
 const SUPPORT = "/subscriptions/:subscription/providers/Microsoft.Support";
@@ -30,73 +30,39 @@ const ticketBody = z.object({
 });
 
 export const quotaRoutes: Route[] = [
-    {
-        method: "GET",
-        path: `${QUOTA}/quotaRequests`,
-        serve(exchange: Exchange): Promise<Reply> {
-            const { arm, channel, param } = exchange;
-            return paged(
-                exchange,
-                (from) => calls.listQuotaRequests(arm, param("subscription"), param("location"), from, channel),
-                requestShape,
-            );
-        },
-    },
-    {
-        method: "PUT",
-        path: `${QUOTA}/quotas/:name`,
-        async serve(exchange: Exchange): Promise<Reply> {
-            const { arm, channel, param } = exchange;
-            const limit = bodyOf(exchange, quotaBody).properties.limit.value;
-            const ask = { location: param("location"), name: param("name"), limit };
-            const request = await calls.requestQuota(arm, param("subscription"), ask, channel);
-            const scope = calls.quotaScope(request.subscriptionId, request.location);
-            const link = linkTo(exchange, `${scope}/operationsStatus/${request.id}`);
-            const properties = { ...askedShape(request), properties: {}, isQuotaApplicable: true };
-            return {
-                status: 202,
-                headers: { "azure-asyncoperation": link, location: link, "operation-location": link },
-                body: { properties, id: idOf(request), type: "Microsoft.Quota/Quotas", name: request.id },
-            };
-        },
-    },
-    {
-        method: "GET",
-        path: `${SUPPORT}/supportTickets/:name`,
-        async serve({ arm, channel, param, id }: Exchange): Promise<Reply> {
-            const { number, open, severity } = await calls.getSupportCase(
-                arm,
-                param("subscription"),
-                param("name"),
-                channel,
-            );
-            const properties = { supportTicketId: number, status: open ? "Open" : "Closed", severity };
-            return { body: { id, name: param("name"), type: "Microsoft.Support/supportTickets", properties } };
-        },
-    },
-    {
-        method: "PUT",
-        path: `${SUPPORT}/supportTickets/:name`,
-        async serve(exchange: Exchange): Promise<Reply> {
-            const { arm, channel, param } = exchange;
-            const path = await calls.putSupportCase(
-                arm,
-                param("subscription"),
-                param("name"),
-                caseIn(exchange),
-                channel,
-            );
-            return { status: 202, headers: { "azure-asyncoperation": linkTo(exchange, path) } };
-        },
-    },
-    {
-        method: "GET",
-        path: `${SUPPORT}/operationsStatus/:name`,
-        async serve({ arm, channel, param }: Exchange): Promise<Reply> {
-            const { status, error } = await calls.pollSupportCase(arm, param("subscription"), param("name"), channel);
-            return { body: { status, error: error && { code: error.code, message: error.message } } };
-        },
-    },
+    list(
+        `${QUOTA}/quotaRequests`,
+        ({ arm, param }) => calls.listQuotaRequests(arm, param("subscription"), param("location")),
+        requestShape,
+    ),
+    route("PUT", `${QUOTA}/quotas/:name`, async (exchange) => {
+        const { arm, param } = exchange;
+        const limit = bodyOf(exchange, quotaBody).properties.limit.value;
+        const ask = { location: param("location"), name: param("name"), limit };
+        const request = await calls.requestQuota(arm, param("subscription"), ask);
+        const scope = calls.quotaScope(request.subscriptionId, request.location);
+        const link = linkTo(exchange, `${scope}/operationsStatus/${request.id}`);
+        const properties = { ...askedShape(request), properties: {}, isQuotaApplicable: true };
+        return {
+            status: 202,
+            headers: { "azure-asyncoperation": link, location: link, "operation-location": link },
+            body: { properties, id: idOf(request), type: "Microsoft.Quota/Quotas", name: request.id },
+        };
+    }),
+    route("GET", `${SUPPORT}/supportTickets/:name`, async ({ arm, param, id }) => {
+        const { number, open, severity } = await calls.getSupportCase(arm, param("subscription"), param("name"));
+        const properties = { supportTicketId: number, status: open ? "Open" : "Closed", severity };
+        return { body: { id, name: param("name"), type: "Microsoft.Support/supportTickets", properties } };
+    }),
+    route("PUT", `${SUPPORT}/supportTickets/:name`, async (exchange) => {
+        const { arm, param } = exchange;
+        const path = await calls.putSupportCase(arm, param("subscription"), param("name"), caseIn(exchange));
+        return { status: 202, headers: { "azure-asyncoperation": linkTo(exchange, path) } };
+    }),
+    route("GET", `${SUPPORT}/operationsStatus/:name`, async ({ arm, param }) => {
+        const { status, error } = await calls.pollSupportCase(arm, param("subscription"), param("name"));
+        return { body: { status, error: error && { code: error.code, message: error.message } } };
+    }),
 ];
 
 function linkTo(exchange: Exchange, path: string): string {

@@ -4,7 +4,7 @@ import type { Written } from "../arm";
 import type { SeenReservation } from "../model/reads";
 import { GROUPS, reservationShape, upToNewestVersion } from "./computeShapes";
 import { deletion, pollingHeaders } from "./operationRoutes";
-import { bodyOf, paged, type Exchange, type Reply, type Route } from "./route";
+import { bodyOf, type Exchange, get, list, type Reply, route, type Route } from "./route";
 
 const RESERVATIONS = `${GROUPS}/:group/capacityReservations`;
 const RESERVATION = `${RESERVATIONS}/:reservation`;
@@ -22,57 +22,32 @@ const putBody = z.object({
 const patchBody = z.object({ sku: sku.partial().optional(), tags: tags.optional() });
 
 export const reservationRoutes: Route[] = upToNewestVersion([
-    {
-        method: "GET",
-        path: RESERVATION,
-        serve: async (exchange) => ({
-            body: reservationShape(exchange, await exchange.arm.getReservation(exchange.id, exchange.channel)),
-        }),
-    },
-    {
-        method: "PUT",
-        path: RESERVATION,
-        async serve(exchange) {
-            const { location, sku, zones, tags, properties } = bodyOf(exchange, putBody);
-            const body = withoutUndefined({
-                location,
-                sku: sku.name,
-                capacity: sku.capacity,
-                tags,
-                zone: zones[0],
-                schedule: properties?.scheduleProfile,
-            });
-            return accepted(exchange, await exchange.arm.putReservation(exchange.id, body, exchange.channel));
-        },
-    },
-    {
-        method: "PATCH",
-        path: RESERVATION,
-        async serve(exchange) {
-            const { sku, tags } = bodyOf(exchange, patchBody);
-            const body = withoutUndefined({ capacity: sku?.capacity, sku: sku?.name, tags });
-            return accepted(exchange, await exchange.arm.patchReservation(exchange.id, body, exchange.channel));
-        },
-    },
-    {
-        method: "DELETE",
-        path: RESERVATION,
-        serve: async (exchange) =>
-            deletion(exchange, await exchange.arm.deleteReservation(exchange.id, exchange.channel)),
-    },
-    {
-        method: "GET",
-        path: RESERVATIONS,
-        serve(exchange) {
-            const { arm, channel, id } = exchange;
-            const groupId = id.slice(0, id.lastIndexOf("/"));
-            return paged(
-                exchange,
-                (from) => arm.listReservations(groupId, from, channel),
-                (seen) => reservationShape(exchange, seen, true),
-            );
-        },
-    },
+    get(RESERVATION, async (exchange) => reservationShape(exchange, await exchange.arm.getReservation(exchange.id))),
+    route("PUT", RESERVATION, async (exchange) => {
+        const { location, sku, zones, tags, properties } = bodyOf(exchange, putBody);
+        const body = withoutUndefined({
+            location,
+            sku: sku.name,
+            capacity: sku.capacity,
+            tags,
+            zone: zones[0],
+            schedule: properties?.scheduleProfile,
+        });
+        return accepted(exchange, await exchange.arm.putReservation(exchange.id, body));
+    }),
+    route("PATCH", RESERVATION, async (exchange) => {
+        const { sku, tags } = bodyOf(exchange, patchBody);
+        const body = withoutUndefined({ capacity: sku?.capacity, sku: sku?.name, tags });
+        return accepted(exchange, await exchange.arm.patchReservation(exchange.id, body));
+    }),
+    route("DELETE", RESERVATION, async (exchange) =>
+        deletion(exchange, await exchange.arm.deleteReservation(exchange.id)),
+    ),
+    list(
+        RESERVATIONS,
+        ({ arm, id }) => arm.listReservations(id.slice(0, id.lastIndexOf("/"))),
+        (seen, exchange) => reservationShape(exchange, seen, true),
+    ),
 ]);
 
 /** A resize answers 200, and already shows the new capacity, while it is still running. */

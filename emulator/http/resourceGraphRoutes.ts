@@ -27,7 +27,7 @@ export const resourceGraphRoutes: Route[] = [
                     "The emulator answers only the query for an eviction rate.",
                 );
             }
-            const evictionRate = await exchange.arm.getEvictionRate(location, sku, exchange.channel);
+            const evictionRate = await exchange.arm.getEvictionRate(location, sku);
             const data = evictionRate === undefined ? [] : [{ evictionRate }];
             return {
                 body: { totalRecords: data.length, count: data.length, resultTruncated: "false", data, facets: [] },

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { z } from "zod";
 import { AzureError } from "../../provider/azure/port";
-import type { Arm, Page } from "../arm";
+import type { Arm } from "../arm";
 import type { EmulatedAzure } from "../emulatedAzure";
 import type { Channel } from "../gate/request";
 
@@ -34,6 +34,15 @@ export interface Route {
     serve: (exchange: Exchange) => Reply | Promise<Reply>;
 }
 
+export function route(method: Route["method"], path: string, serve: Route["serve"]): Route {
+    return { method, path, serve };
+}
+
+/** A GET that answers 200 with this body. */
+export function get(path: string, read: (exchange: Exchange) => Promise<object>): Route {
+    return route("GET", path, async (exchange) => ({ body: await read(exchange) }));
+}
+
 export function bodyOf<T>({ body }: Exchange, shape: z.ZodType<T>): T {
     let json: unknown;
     try {
@@ -54,18 +63,31 @@ export function apiVersionOf({ url }: Exchange): string {
     return url.searchParams.get("api-version") ?? "";
 }
 
-/** One page of a list, with the `nextLink` that leads to the following one. */
-export async function paged<Item>(
-    { url }: Exchange,
-    fetchPage: (from: number) => Promise<Page<Item>>,
-    render: (item: Item) => unknown,
-): Promise<{ body: { value: unknown[]; nextLink?: string | null } }> {
-    const token = url.searchParams.get("$skiptoken") ?? "0";
-    if (!/^\d+$/.test(token)) throw new AzureError(400, "InvalidParameter", "The $skiptoken is invalid.");
-    const { items, next } = await fetchPage(Number(token));
-    const link = new URL(url);
-    link.searchParams.set("$skiptoken", String(next));
-    return { body: { value: items.map(render), nextLink: next === undefined ? undefined : link.href } };
+/**
+ * A GET of one page of a list, with the `nextLink` that leads to the following one.
+ * @param end The `nextLink` of the last page.
+ */
+export function list<Item>(
+    path: string,
+    read: (exchange: Exchange) => Promise<Item[]>,
+    render: (item: Item, exchange: Exchange) => unknown,
+    end?: null,
+): Route {
+    return get(path, async (exchange) => {
+        const token = exchange.url.searchParams.get("$skiptoken") ?? "0";
+        if (!/^\d+$/.test(token)) throw new AzureError(400, "InvalidParameter", "The $skiptoken is invalid.");
+        const { items, link } = pageOf(exchange, await read(exchange), "$skiptoken");
+        return { value: items.map((item) => render(item, exchange)), nextLink: link ?? end };
+    });
+}
+
+/** @param parameter The one in the URL that says where the page starts. */
+export function pageOf<Item>({ url, arm }: Exchange, all: Item[], parameter: string): { items: Item[]; link?: string } {
+    const from = Number(url.searchParams.get(parameter) ?? 0);
+    const end = from + arm.model.switches.pageSize;
+    const next = new URL(url);
+    next.searchParams.set(parameter, String(end));
+    return { items: all.slice(from, end), link: end < all.length ? next.href : undefined };
 }
 
 /** Azure leaves an empty list out. */

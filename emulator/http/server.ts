@@ -5,8 +5,9 @@ import type { AddressInfo } from "node:net";
 import { match } from "path-to-regexp";
 import { AzureError } from "../../provider/azure/port";
 import { SECOND } from "../../provider/runtime/clock";
-import type { Arm } from "../arm";
+import { Arm } from "../arm";
 import type { EmulatedAzure } from "../emulatedAzure";
+import type { Gate } from "../gate/gate";
 import { ReplyOverride } from "../gate/givenReply";
 import type { Channel } from "../gate/request";
 import type { Exchange, Reply } from "./route";
@@ -26,8 +27,8 @@ const GLOBAL_FACTOR = 15;
 const MOST_BYTES = 4 * 2 ** 20;
 const TABLE = ROUTES.map((route) => ({ route, matches: match<Record<string, string>>(route.path, { decode: false }) }));
 
-export async function serve(emulator: EmulatedAzure, arm: Arm, port: number): Promise<Listening> {
-    const server = createServer((request, response) => void answer(emulator, arm, request, response));
+export async function serve(emulator: EmulatedAzure, gate: Gate, port: number): Promise<Listening> {
+    const server = createServer((request, response) => void answer(emulator, gate, request, response));
     // An idle connection that the server closes can race a client's next request, which would look like a fault.
     server.keepAliveTimeout = 0;
     await once(server.listen(port, LOOPBACK), "listening");
@@ -43,37 +44,35 @@ export async function serve(emulator: EmulatedAzure, arm: Arm, port: number): Pr
 
 async function answer(
     emulator: EmulatedAzure,
-    arm: Arm,
+    gate: Gate,
     request: IncomingMessage,
     response: ServerResponse,
 ): Promise<void> {
+    const date = (): string => new Date(gate.model.clock.now()).toUTCString();
     let reply: Reply;
     try {
         const url = new URL(`http://${LOOPBACK}:${request.socket.localPort}${request.url}`);
         const channel = channelOf(response);
+        const arm = new Arm(gate, channel);
         const { method, headers } = request;
         reply = await dispatch(method, { emulator, arm, channel, url, headers, body: await textOf(request) });
     } catch (error) {
         if (error instanceof ReplyOverride) {
             const { status, headers, text } = error.reply;
-            return void response.writeHead(status, { date: dateOf(arm), ...headers }).end(text);
+            return void response.writeHead(status, { date: date(), ...headers }).end(text);
         }
         if (error instanceof AzureError && error.status === 0) return void response.destroy();
         reply = refusal(error);
     }
     const body = reply.body === undefined ? "" : JSON.stringify(reply.body);
     response.writeHead(reply.status ?? 200, {
-        date: dateOf(arm),
+        date: date(),
         "x-ms-request-id": randomUUID(),
         "content-length": Buffer.byteLength(body),
         ...(body && { "content-type": "application/json; charset=utf-8" }),
         ...reply.headers,
     });
     response.end(body);
-}
-
-function dateOf(arm: Arm): string {
-    return new Date(arm.model.clock.now()).toUTCString();
 }
 
 /** What is past the limit is read and dropped, so that the caller gets to read the refusal. */

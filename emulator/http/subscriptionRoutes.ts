@@ -3,96 +3,51 @@ import { nameOf } from "../../provider/azure/ids";
 import { REGIONAL_QUOTA, type Location, type Sku, type Usage } from "../../provider/azure/port";
 import type { ResourceGroup } from "../model/inventory";
 import type { Descendant } from "../model/managementGroups";
-import { bodyOf, paged, unlessEmpty, type Exchange, type Reply, type Route } from "./route";
+import { bodyOf, type Exchange, get, list, route, type Route, unlessEmpty } from "./route";
 
 const SUBSCRIPTION = "/subscriptions/:subscription";
 const RESOURCE_GROUP = `${SUBSCRIPTION}/resourceGroups/:resourceGroup`;
 const MANAGEMENT_GROUPS = "Microsoft.Management/managementGroups";
+const REGION_FILTER = /^location eq '([^']*)'$/i;
 
 const resourceGroupBody = z.object({ location: z.string(), tags: z.record(z.string(), z.string()).default({}) });
 
 export const subscriptionRoutes: Route[] = [
-    {
-        method: "GET",
-        path: "/subscriptions",
-        serve: (exchange) =>
-            paged(
-                exchange,
-                (from) => exchange.arm.listSubscriptions(from, exchange.channel),
-                (id) => ({ id: `/subscriptions/${id}`, subscriptionId: id, displayName: id, state: "Enabled" }),
-            ),
-    },
-    {
-        method: "GET",
-        path: `${SUBSCRIPTION}/locations`,
-        async serve(exchange: Exchange): Promise<Reply> {
-            const locations = await exchange.arm.listLocations(exchange.param("subscription"), exchange.channel);
-            return { body: { value: locations.map((location) => locationShape(exchange, location)) } };
-        },
-    },
-    {
-        method: "GET",
-        path: RESOURCE_GROUP,
-        serve: async ({ arm, id, channel }) => ({ body: resourceGroupShape(await arm.getResourceGroup(id, channel)) }),
-    },
-    {
-        method: "DELETE",
-        path: RESOURCE_GROUP,
-        serve: ({ arm, id, channel }) => arm.deleteResourceGroup(id, channel).then(() => ({ status: 200 })),
-    },
-    {
-        method: "HEAD",
-        path: RESOURCE_GROUP,
-        serve: ({ arm, id, channel }) => arm.getResourceGroup(id, channel).then(() => ({ status: 204 })),
-    },
-    {
-        method: "PUT",
-        path: RESOURCE_GROUP,
-        async serve(exchange: Exchange): Promise<Reply> {
-            const { arm, id, channel } = exchange;
-            const { resourceGroup, created } = await arm.putResourceGroup(
-                id,
-                bodyOf(exchange, resourceGroupBody),
-                channel,
-            );
-            return { status: created ? 201 : 200, body: resourceGroupShape(resourceGroup) };
-        },
-    },
-    {
-        method: "GET",
-        path: `${SUBSCRIPTION}/providers/Microsoft.Compute/skus`,
-        serve(exchange: Exchange): Promise<Reply> {
-            const { arm, channel, param, url } = exchange;
-            const location = /^location eq '([^']*)'$/i.exec(url.searchParams.get("$filter") ?? "")?.[1];
-            return paged(exchange, (from) => arm.listSkus(param("subscription"), location, from, channel), skuShape);
-        },
-    },
-    {
-        method: "GET",
-        path: `${SUBSCRIPTION}/providers/Microsoft.Compute/locations/:location/usages`,
-        serve(exchange: Exchange): Promise<Reply> {
-            const { arm, channel, param } = exchange;
-            return paged(
-                exchange,
-                (from) => arm.listUsages(param("subscription"), param("location"), from, channel),
-                usageShape,
-            );
-        },
-    },
-    {
-        method: "GET",
-        path: `/providers/${MANAGEMENT_GROUPS}/:name/descendants`,
-        async serve(exchange: Exchange): Promise<Reply> {
-            const { arm, channel, param } = exchange;
-            const { body } = await paged(
-                exchange,
-                (from) => arm.listMembers(param("name"), from, channel),
-                descendantShape,
-            );
-            // This API ends its list with a null.
-            return { body: { ...body, nextLink: body.nextLink ?? null } };
-        },
-    },
+    list(
+        "/subscriptions",
+        ({ arm }) => arm.listSubscriptions(),
+        (id) => ({ id: `/subscriptions/${id}`, subscriptionId: id, displayName: id, state: "Enabled" }),
+    ),
+    get(`${SUBSCRIPTION}/locations`, async (exchange) => {
+        const locations = await exchange.arm.listLocations(exchange.param("subscription"));
+        return { value: locations.map((location) => locationShape(exchange, location)) };
+    }),
+    get(RESOURCE_GROUP, ({ arm, id }) => arm.getResourceGroup(id).then(resourceGroupShape)),
+    route("DELETE", RESOURCE_GROUP, ({ arm, id }) => arm.deleteResourceGroup(id).then(() => ({ status: 200 }))),
+    route("HEAD", RESOURCE_GROUP, ({ arm, id }) => arm.getResourceGroup(id).then(() => ({ status: 204 }))),
+    route("PUT", RESOURCE_GROUP, async (exchange) => {
+        const body = bodyOf(exchange, resourceGroupBody);
+        const { resourceGroup, created } = await exchange.arm.putResourceGroup(exchange.id, body);
+        return { status: created ? 201 : 200, body: resourceGroupShape(resourceGroup) };
+    }),
+    list(
+        `${SUBSCRIPTION}/providers/Microsoft.Compute/skus`,
+        ({ arm, param, url }) =>
+            arm.listSkus(param("subscription"), REGION_FILTER.exec(url.searchParams.get("$filter") ?? "")?.[1]),
+        skuShape,
+    ),
+    list(
+        `${SUBSCRIPTION}/providers/Microsoft.Compute/locations/:location/usages`,
+        ({ arm, param }) => arm.listUsages(param("subscription"), param("location")),
+        usageShape,
+    ),
+    // This API ends its list with a null.
+    list(
+        `/providers/${MANAGEMENT_GROUPS}/:name/descendants`,
+        ({ arm, param }) => arm.listMembers(param("name")),
+        descendantShape,
+        null,
+    ),
 ];
 
 function locationShape({ arm, param }: Exchange, { name, zoneMap }: Location): object {

@@ -30,6 +30,8 @@ export class Model {
     readonly inventory: Inventory;
     readonly operations: Operations;
     readonly quotaService = new QuotaService(this);
+    /** By id in lower case, how many more writes in a new resource group or group are told that it does not exist. */
+    readonly hiddenParents = new Map<string, number>();
     readonly observers = new Set<(write: AppliedWrite) => void>();
     /** Separate streams, so that turning a switch does not change which calls meet a fault. */
     readonly random: Record<"names" | "letterCase" | "faults", Random>;
