@@ -72,7 +72,7 @@ export const KINDS = {
     unshared: {
         severity: "warning",
         source: "state",
-        advice: "Its VMs cannot use the pool. Grant the right to share, or name it in exclude.",
+        advice: "Grant the right to share, or name the consumer in exclude. To remove one, deploy again.",
         command: "doctor --deployed",
     },
     halted: {

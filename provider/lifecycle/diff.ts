@@ -3,8 +3,9 @@ import { SECOND } from "../runtime/clock";
 import { hasWork } from "../planning/due";
 import { controlGroups } from "../planning/rows";
 import { numberedTag, ownTags } from "../planning/tags";
-import { isSearchOpen, isUnsearched } from "../reconcile/search";
-import type { BufferInputs, BufferState } from "../state/state";
+import { startRun } from "../reconcile/run";
+import { findsUntracked, isSearchOpen, isSearchUnconfirmed, isUnsearched } from "../reconcile/search";
+import { withoutUndefined, type BufferInputs, type BufferState } from "../state/state";
 import { briefly, type Host } from "../runtime/host";
 import { differences, INPUT_NAMES } from "../state/inputs";
 
@@ -21,16 +22,16 @@ export async function diff(host: Host, olds: BufferState, news: BufferInputs): P
 /** What a killed run did is in no state. A tick's refresh finds it, and a person's `up` may have none. */
 async function followsKilledRun(host: Host, state: BufferState): Promise<boolean> {
     let killed = false;
-    await briefly(host, state, 10 * SECOND, ({ azure }) =>
-        Promise.all(
-            controlGroups(state).map(async (record) => {
-                const live = await azure.read((port, call) => port.getGroup(record.id, call));
-                if (live instanceof AzureError) return;
-                const revision = numberedTag(ownTags(live.tags).deployment)?.number ?? 0;
-                killed ||= isUnsearched({ record, live }) || revision > state.deployment.revision;
-            }),
-        ),
-    );
+    await briefly(host, state, 10 * SECOND, (deps) => {
+        const tagged = controlGroups(state).map(async (record) => {
+            const live = await deps.azure.read((port, call) => port.getGroup(record.id, call));
+            if (live instanceof AzureError) return false;
+            const revision = numberedTag(ownTags(live.tags).deployment)?.number ?? 0;
+            return isUnsearched({ record, live }) || revision > state.deployment.revision;
+        });
+        const untracked = isSearchUnconfirmed(state) ? [findsUntracked(startRun(deps, withoutUndefined(state)))] : [];
+        return Promise.all([...tagged, ...untracked].map((sign) => sign.then((found) => (killed ||= found))));
+    });
     return killed;
 }
 

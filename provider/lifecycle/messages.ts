@@ -3,7 +3,7 @@ import { firstFew } from "../planning/collections";
 import { dollars, monthlyCostOf } from "../planning/cost";
 import { quotaNotes } from "../planning/quotaNotes";
 import { describeRow, held, rowKey } from "../planning/rows";
-import { whyUnshared } from "../planning/sharingNotes";
+import { whyOvershared, whyUnshared } from "../planning/sharingNotes";
 import { strandedLines } from "../planning/stranded";
 import { STATUSES, type Attempt, type BufferState, type Row } from "../state/state";
 import type { Host } from "../runtime/host";
@@ -88,7 +88,7 @@ function groupLines(state: BufferState): string[] {
             deletedConsumers &&
                 `${nameOf(id)} is no longer shared with ${firstFew(deletedConsumers)}, which Azure does not find. Take what is gone for good out of sharedWith.`,
             whyUnshared(group),
-            overshared && fault && `${nameOf(id)} is still shared with subscriptions that have left. ${fault.message}`,
+            overshared && fault && `${whyOvershared(group)} ${fault.message}`,
             !unshared &&
                 outdated &&
                 fault &&

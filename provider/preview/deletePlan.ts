@@ -70,10 +70,7 @@ async function readForDelete(
     if (stored.emulated !== host.emulated) return undefined;
     let result: Awaited<ReturnType<typeof readForDelete>>;
     await briefly(host, stored, IN_FULL.ms, async (deps) => {
-        const run = startRun(
-            { ...deps, context: { ...deps.context, deadlineMs: IN_FULL.ms } },
-            withoutUndefined(stored),
-        );
+        const run = startRun(deps, withoutUndefined(stored));
         await observeAll(run);
         if (groupsToDelete(run).every(({ read }) => read === "done"))
             result = { state: run.state, refusals: await deleteRefusals(run) };

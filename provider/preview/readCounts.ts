@@ -34,7 +34,7 @@ export async function readCounts(
     let why = "Azure did not give them in time.";
     let latest: Run | undefined;
     await briefly(host, inputs, effort.ms, async (around) => {
-        const run = startRun({ ...around, context: { ...around.context, deadlineMs: effort.ms } }, state, olds);
+        const run = startRun(around, state, olds);
         latest = run;
         // The former groups only had to stay tracked. Whether they exist is for the reads to say.
         if (!recorded) for (const group of state.groups) group.exists = false;

@@ -62,7 +62,7 @@ function concludeGroup(run: Run, group: GroupState): void {
         (id) => !live.consumers.includes(id) && (group.written || missing.includes(id)),
     );
     record.deletedConsumers = deleted?.length ? deleted : undefined;
-    record.overshared = extra.length > 0 || undefined;
+    record.overshared = extra.length > 0 ? extra : undefined;
     record.kept = (record.undeclared && isKept(run, group)) || undefined;
     if (!outdated && missing.length + extra.length === 0 && !record.undeclared)
         record.fault = record.backoff = undefined;

@@ -1,11 +1,12 @@
 import { classify } from "../azure/errors";
-import { groupIdOf, nameOf, reservationId, resourceGroupId, subscriptionOf } from "../azure/ids";
+import { groupIdOf, nameOf, reservationId, resourceGroupId, sameName, subscriptionOf } from "../azure/ids";
 import { AzureError, type Group, type Reservation } from "../azure/port";
 import { reached } from "../planning/clocks";
 import { hourlyPriceOf, HOURS_PER_MONTH, reservationPriceIn, toCents } from "../planning/cost";
 import { ownTags, runTagIn } from "../planning/tags";
 import { DAY, MINUTE } from "../runtime/clock";
 import type { BufferState, Stranded } from "../state/state";
+import { GROUP_LAG } from "./lag";
 import { observe, trackIfOwn } from "./observe";
 import type { GroupState } from "./observed";
 import { eachInTime, hasOwnTag, hasTime, type Run } from "./run";
@@ -29,6 +30,17 @@ export function isSearchOpen({ stranded, search }: BufferState): boolean {
     return stranded !== undefined || (search?.incomplete === true && search.waitMs < DAY);
 }
 
+/** The latest search came straight after a create or a kill, and none has repeated it. */
+export function isSearchUnconfirmed({ search }: BufferState): boolean {
+    return search?.waitMs === FIRST_WAIT;
+}
+
+/** Whether a search would find a group that the state does not track. It changes nothing. */
+export async function findsUntracked(run: Run): Promise<boolean> {
+    const { groups } = await findOwnGroups(run, new Set(run.state.search?.subscriptions));
+    return groups.some((group) => !run.state.groups.some(({ id }) => sameName(id, group.id)));
+}
+
 /** Follows on the run's reads. It makes no call unless they show a run that died, or a search is due. */
 export async function search(run: Run): Promise<void> {
     const { state, context, clock } = run;
@@ -36,7 +48,9 @@ export async function search(run: Run): Promise<void> {
     const announced = unknown.flatMap(({ live }) => ownTags(live?.tags ?? {}).adding?.split(",") ?? []);
     const isNews = run.creating || run.observed.trust === "fresh" || unknown.length > 0;
     const { at = 0, waitMs = DAY, subscriptions = [] } = state.search ?? {};
-    if (!isNews && !reached(at, waitMs, clock.now(), context) && (context.unattended || !isSearchOpen(state))) return;
+    const isAsked = !context.unattended && (isSearchOpen(state) || isSearchUnconfirmed(state));
+    if (!isNews && !isAsked && !reached(at, waitMs, clock.now(), context)) return;
+    const mayLag = isNews || (isSearchUnconfirmed(state) && clock.now() < at - FIRST_WAIT + 2 * GROUP_LAG);
 
     const suspected = new Set([...subscriptions, ...announced.filter((id) => /^[0-9a-f-]{36}$/.test(id))]);
     for (const id of suspected) run.observed.recordAdding(id);
@@ -48,8 +62,8 @@ export async function search(run: Run): Promise<void> {
 
     for (const { record, live } of unknown) record.searchedRunTag = runTagIn(live);
     const incomplete = failed || !isNamed || undefined;
-    const nextMs = isNews ? FIRST_WAIT : Math.min(DAY, waitMs * (unread.size > 0 || incomplete ? 2 : 12));
-    const open = [...suspected].filter((id) => isNews || unread.has(id));
+    const nextMs = mayLag ? FIRST_WAIT : Math.min(DAY, waitMs * (unread.size > 0 || incomplete ? 2 : 12));
+    const open = [...suspected].filter((id) => mayLag || unread.has(id));
     state.search = {
         at: clock.now() + nextMs,
         waitMs: nextMs,

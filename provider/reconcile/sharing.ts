@@ -3,6 +3,7 @@ import { UNCONFIRMED } from "../azure/gateway";
 import { subscriptionOf } from "../azure/ids";
 import { AzureError, type Group } from "../azure/port";
 import { digest } from "../planning/names";
+import { oversharedIn } from "../planning/sharingNotes";
 import { GROUP_LAG, readsLag } from "./lag";
 import type { GroupState } from "./observed";
 import { hasTime, isAdopted, type Run } from "./run";
@@ -28,9 +29,11 @@ export function profileGap(run: Run, group: GroupState): { missing: string[]; ex
         if (declared.includes(consumer) || consumer in layout.skipped) return true;
         if (state.sharedWith?.exclude.includes(consumer)) return false;
         if (attached.has(consumer) || attached.has("")) return true;
-        if (layout.retained.some((kept) => kept.subscriptionId === consumer && kept.shard === shard)) return true;
-        // An adopted group keeps the consumers that others gave it.
-        return isAdopted(run, group) && !run.formerConsumers.has(consumer);
+        const kept = layout.retained.find((kept) => kept.subscriptionId === consumer && kept.shard === shard);
+        if (kept?.why === "attached") return true;
+        // An adopted group keeps the consumers that others gave it, but not one whose removal failed.
+        if (oversharedIn(group.record).includes(consumer)) return false;
+        return kept !== undefined || (isAdopted(run, group) && !run.formerConsumers.has(consumer));
     };
     return {
         missing: declared.filter((consumer) => !shared.includes(consumer)),

@@ -125,7 +125,8 @@ export async function briefly(
     ms: number,
     work: (surroundings: ReconcileDeps) => Promise<unknown>,
 ): Promise<void> {
-    await withAzure(host, target, (around) => Promise.race([work(around), around.azure.pause(ms)]), 2 * ms);
+    const context = { ...host.context, deadlineMs: ms };
+    await withAzure(host, target, (deps) => Promise.race([work({ ...deps, context }), deps.azure.pause(ms)]), 2 * ms);
 }
 
 /** A trial must never buy real capacity, and real state must never follow an emulator. */

@@ -110,7 +110,7 @@ export function revealingSnapshotOf({ urn, displayName, state, change, secrets }
         minFree: Object.fromEntries(state.sizes.flatMap(({ sku, minFree }) => (minFree ? [[sku, minFree]] : []))),
         peakMonthlyCosts: peakMonthlyCostsOf(state),
         staleCheckout: change?.staleCheckout,
-        sharingNotes: state.sharedWith && sharingNotes(state),
+        sharingNotes: sharingNotes(state),
         unsharedCount: unsharedConsumers(state).size,
         stranded: state.stranded ?? [],
         strandedNotes: strandedLines(state.stranded),

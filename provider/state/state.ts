@@ -115,8 +115,8 @@ export interface GroupRecord extends GroupKey {
     kept?: true;
     /** Its tags, its reservations' tags or its sharing profile are not as declared. */
     outdated?: true;
-    /** Its profile has subscriptions that a person's deployment will remove. */
-    overshared?: true;
+    /** Subscriptions in its profile that a person's deployment will remove. Release 0.1.0 stored only `true`. */
+    overshared?: string[] | true;
     /** The latest write of its profile. The digest of the consumers is absent if the write was not seen to succeed. */
     shared?: { at: number; digest?: string };
     /** The `run` tag of the latest run that this state accounts for. */

@@ -134,6 +134,16 @@ describe("what a killed deployment bought where the declaration no longer is", (
         });
     }
 
+    it("is named by an unchanged deployment if reads did not show it at the rerun", async () => {
+        const it = world({ readLagMs: MINUTE });
+        await killAt(it, 5, () => it.stack.up(buffer([pinned(5)])));
+        await it.stack.up(buffer([pinned(5)], { resourceGroupName: "other" }));
+        assert.equal(it.stack.state.stranded, undefined);
+        await it.clock.advance(MINUTE);
+        await it.stack.up();
+        assert.match(it.printed.join(), /az resource delete --ids ".*resourcegroups\/capacity\//);
+    });
+
     it("is named by a later tick if reads did not show it at the rerun", async () => {
         const it = world({ readLagMs: MINUTE });
         await killAt(it, 5, () => it.stack.up(buffer([pinned(5)])));

@@ -95,6 +95,25 @@ describe("a shared buffer", () => {
         assert.deepEqual(profiles(azure), [[B]]);
     });
 
+    for (const adopted of [false, true]) {
+        it(`says that a removal failed until a deployment has made it, in ${adopted ? "an adopted" : "its own"} group`, async () => {
+            const { azure, stack, tickFor } = world();
+            const id = `/subscriptions/${HUB}/resourceGroups/old/providers/Microsoft.Compute/capacityReservationGroups/old`;
+            if (adopted) azure.outside.createGroup(id, { location: "eastus", zones: ["1", "2", "3"] });
+            const sharing = (...ids) => ({ ...shared(ids), ...(adopted && { adopt: [id] }) });
+            const notes = () => snapshotOf({ urn: "urn", state: stack.state }).sharingNotes!.join();
+            await stack.up(sharing(A, B));
+            const fault = azure.faults.add({ effect: "error", status: 403, kind: "patchGroup", times: Infinity });
+            await stack.up(sharing(B));
+            fault.release();
+            await tickFor(2 * HOUR);
+            assert.deepEqual(profiles(azure), [[A, B]]);
+            assert.match(notes(), RegExp(`still shared with ${A}.*run \`pulumi up\``));
+            await stack.up();
+            assert.deepEqual([profiles(azure), notes()], [[[B]], ""]);
+        });
+    }
+
     it("keeps every group id through changes of level, tags and consumers", async () => {
         const { stack } = world();
         await stack.up(shared([B]));
