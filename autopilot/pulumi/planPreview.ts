@@ -11,8 +11,9 @@ type PreviewOptions = StackAddress & { policyPack?: string[]; policyPackConfig?:
 export async function planPreview(
     options: PreviewOptions,
     planFolder: string,
+    planKey: string | undefined,
 ): Promise<{ events: EngineEvent[]; failure?: string }> {
-    const stack = await selectStack(options, contextOf({ kind: "plan", planFolder }));
+    const stack = await selectStack(options, contextOf({ kind: "plan", planFolder, planKey }));
     const events: EngineEvent[] = [];
     let stderr = "";
     try {

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -20,9 +21,10 @@ export async function plan(options: PlanOptions): Promise<StackPlan> {
     const deployed = await readBuffers(options);
     const path = await mkdtemp(join(tmpdir(), "capacity-buffer-plan-"));
     try {
-        const folder = new PlanFolder(path);
+        const key = deployed.some(({ secrets }) => secrets?.length) ? randomBytes(32).toString("hex") : undefined;
+        const folder = new PlanFolder(path, key);
         for (const { state } of deployed) await folder.putRecord(state.bufferOwner, recordIn(state));
-        const previewed = { ...(await planPreview(options, path)), plans: await folder.plans() };
+        const previewed = { ...(await planPreview(options, path, key)), plans: await folder.plans() };
         return await stackPlan(processHost(new AbortController().signal), options.stack, deployed, previewed);
     } finally {
         await rm(path, { recursive: true, force: true });

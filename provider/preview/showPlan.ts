@@ -12,9 +12,9 @@ export async function showPlan(
     olds: BufferInputs | undefined,
     inputs: BufferInputs,
 ): Promise<BufferPlan | undefined> {
-    const { unattended, planFolder } = host.context;
+    const { unattended, planFolder, planKey } = host.context;
     if (unattended) return undefined;
-    const folder = planFolder === undefined ? undefined : new PlanFolder(planFolder);
+    const folder = planFolder === undefined ? undefined : new PlanFolder(planFolder, planKey);
     const record = olds && (await folder?.record(olds.bufferOwner));
     const plan = await previewPlan(host, olds, inputs, folder ? IN_FULL : GLANCE, record);
     if (folder) await folder.putPlan(inputs.bufferOwner, plan);

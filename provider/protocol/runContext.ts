@@ -32,6 +32,8 @@ export interface RunContext extends Permissions {
     deadlineMs: number;
     /** Where `capacity-buffer plan` wants the plans, instead of having them printed. */
     planFolder?: string;
+    /** Encrypts the state in `planFolder`, where a buffer has a secret. */
+    planKey?: string;
     /** By instance id, how many of a buffer's attempts the autopilot's log has. */
     logged?: Record<string, number>;
     permit?: LeaseProof;

@@ -12,7 +12,7 @@ const common = z.object({
 const request = z.discriminatedUnion("kind", [
     common.extend({ kind: z.literal("deploy") }),
     common.extend({ kind: z.literal("validate") }),
-    common.extend({ kind: z.literal("plan"), planFolder: z.string().min(1) }),
+    common.extend({ kind: z.literal("plan"), planFolder: z.string().min(1), planKey: z.hex().length(64).optional() }),
     common.extend({
         kind: z.literal("tick"),
         readAll: z.boolean().optional(),
