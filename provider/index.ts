@@ -7,6 +7,7 @@ export type {
     QuotaArgs,
     ScaleDownArgs,
     ScheduleWindowArgs,
+    ShareArgs,
     SizeArgs,
     SubscriptionSetArgs,
     SupportCaseArgs,

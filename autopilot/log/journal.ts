@@ -14,6 +14,8 @@ export interface LogCursor {
     observation?: Written;
     /** By size. */
     usage: Record<string, Written>;
+    /** A digest of the teams with which `usage` was written. */
+    teams?: string;
 }
 
 interface Written {
@@ -73,9 +75,11 @@ export function newEntries(
             return written;
         };
         const seen = observationOf(buffer);
+        const teams = buffer.teams && digest(buffer.teams, 12);
+        const usageRestMs = teams === mark?.teams ? HOUR : 0;
         const usage = usageOf(buffer).map((use): [string, Written] => {
             const entry = { ...about(instanceId, name, `use-${digest(use.sku, 8)}`), kind: "usage", ...use } as const;
-            return [use.sku, write(entry, use, mark?.usage[use.sku], HOUR)];
+            return [use.sku, write(entry, use, mark?.usage[use.sku], usageRestMs)];
         });
         const id = `seen-${serial(attemptCount)}-${digest(seen, 8)}`;
         bookmarks[instanceId] = {
@@ -91,6 +95,7 @@ export function newEntries(
                 0,
             ),
             usage: Object.fromEntries(usage),
+            ...(teams && { teams }),
         };
     }
     for (const [instanceId, { name, location }] of Object.entries(before).filter(([id]) => !bookmarks[id])) {
@@ -104,7 +109,7 @@ export function newAttempts(buffers: BufferSnapshot[], before: LogCursors, now: 
     const { entries, bookmarks } = newEntries(buffers, before, now);
     const moved = Object.entries(bookmarks).map(([id, mark]): [string, LogCursor] => [
         id,
-        { ...mark, observation: before[id]?.observation, usage: before[id]?.usage ?? {} },
+        { ...mark, observation: before[id]?.observation, usage: before[id]?.usage ?? {}, teams: before[id]?.teams },
     ]);
     return {
         entries: entries.filter(({ kind }) => kind === "attempt" || kind === "note"),

@@ -1,7 +1,8 @@
 import { sum } from "../../provider/planning/apportion";
 import { groupBy } from "../../provider/planning/collections";
+import { shareOf } from "../../provider/planning/teams";
 import type { BufferSnapshot, RowSnapshot } from "../../provider/state/snapshot";
-import type { ObservationEntry, QuotaObservation, UsageEntry, ZoneObservation } from "../store/entries";
+import type { ObservationEntry, QuotaObservation, TeamUsage, UsageEntry, ZoneObservation } from "../store/entries";
 
 /** A buffer's rows, summed for the log. */
 
@@ -51,7 +52,7 @@ function causeOf({ status, starved }: RowSnapshot): string {
     return status === "quota-blocked" ? "quota" : status;
 }
 
-export function usageOf(buffer: BufferSnapshot): Pick<UsageEntry, "sku" | "consumers">[] {
+export function usageOf(buffer: BufferSnapshot): Pick<UsageEntry, "sku" | "consumers" | "teams" | "fallbackFor">[] {
     return [...groupBy(buffer.rows, ({ offering }) => offering)].map(([sku, rows]) => {
         const counts = new Map<string, number>();
         for (const row of rows.filter((row) => row.consumedCount)) {
@@ -64,6 +65,15 @@ export function usageOf(buffer: BufferSnapshot): Pick<UsageEntry, "sku" | "consu
         for (const [id, count] of counts) counts.set(id, Number(count.toFixed(4)));
         const named = [...counts].filter(([id]) => id !== "hidden").sort(([, a], [, b]) => b - a);
         const others = (counts.get("hidden") ?? 0) + sum(named.splice(MOST_CONSUMERS).map(([, count]) => count));
-        return { sku, consumers: Object.fromEntries(others > 0 ? [...named, ["", others]] : named) };
+        const consumers = Object.fromEntries(others > 0 ? [...named, ["", others]] : named);
+        if (!buffer.teams) return { sku, consumers };
+
+        const teams = buffer.teams.map((team): TeamUsage => ({
+            name: team.name,
+            subscriptions: team.subscriptions.filter((id) => id in consumers),
+            used: Number(sum(team.subscriptions.map((id) => counts.get(id) ?? 0)).toFixed(4)),
+            ...shareOf(team, rows[0]!),
+        }));
+        return { sku, consumers, teams, fallbackFor: rows[0]!.fallbackFor };
     });
 }

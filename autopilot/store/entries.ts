@@ -94,6 +94,21 @@ export interface UsageEntry extends BufferEntry {
      * are those whose id Azure hides, and all beyond the 2,000 largest users.
      */
     consumers: Record<string, number>;
+    /** Every team of the buffer, as in force then. A change of teams, members or shares is written at once. */
+    teams?: TeamUsage[];
+    /** With teams, on a fallback: the declared size, whose shares `teams` repeats. */
+    fallbackFor?: string;
+}
+
+export interface TeamUsage {
+    name: string;
+    /** Those of `consumers` that were in the team. */
+    subscriptions: string[];
+    /** Their part of `consumers`, and that of any members beyond its 2,000. */
+    used: number;
+    /** In instances of the declared size, over it and all its fallbacks. */
+    guaranteed?: number;
+    max?: number;
 }
 
 export interface AlertEntry extends Entry {

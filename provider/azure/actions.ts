@@ -27,7 +27,7 @@ export const RIGHTS = {
         { action: "Microsoft.Compute/locations/usages/read", on: "member", to: "read vCPU quota" },
         { action: `${SUBSCRIPTIONS}/locations/read`, on: "member", to: "map zone numbers to physical zones" },
     ],
-    /** For `managementGroups` in `sharedWith` or `placedIn`. */
+    /** For `managementGroups` in `sharedWith`, `placedIn` or `teams`. */
     members: [
         { action: `${MANAGEMENT_GROUPS}/descendants/read`, on: "managementGroup", to: "list the subscriptions" },
         { action: `${MANAGEMENT_GROUPS}/read`, on: "managementGroup", to: "see the management group" },

@@ -38,7 +38,7 @@ export interface TimingArgs {
     minInterval?: Input<Duration>;
     /**
      * Time between looks at a row that has long been healthy.
-     * @default "PT4H", or "PT15M" with free headroom or `minFree`
+     * @default "PT4H", or "PT15M" with free headroom, `minFree` or `shares`
      */
     maxInterval?: Input<Duration>;
     /**
@@ -112,6 +112,20 @@ export interface QuotaArgs {
     supportCase?: Input<SupportCaseArgs>;
 }
 
+/**
+ * A team's part of one size, with fallbacks counted by weight. Azure gives a shared reservation to whoever comes
+ * first, so a share is watched and not enforced.
+ */
+export interface ShareArgs {
+    /**
+     * The `guarantee-at-risk` alert fires when fewer instances are free than the guarantees still unused. A size's
+     * guarantees must fit in its level, also in every window.
+     */
+    guaranteed?: Input<number>;
+    /** The `team-over-max` alert fires when the team runs more VMs than this. */
+    max?: Input<number>;
+}
+
 export interface SizeArgs extends TimingArgs {
     /** @example "Standard_L8as_v3" */
     sku: Input<string>;
@@ -142,6 +156,11 @@ export interface SizeArgs extends TimingArgs {
      * @example 4
      */
     minFree?: Input<number>;
+    /**
+     * By the name of one of the buffer's `teams`. It raises alerts, and neither buys anything nor stops a VM.
+     * @example { payments: { guaranteed: 20, max: 30 } }
+     */
+    shares?: Input<Record<string, Input<ShareArgs>>>;
     /**
      * `"balanced"` spreads evenly (and is regional where the region has no zones), `"weighted"` follows
      * {@link zoneWeights}, `"pinned"` uses one zone, and `"regional"` names none.
@@ -210,6 +229,12 @@ export interface CapacityBufferArgs extends TimingArgs {
     sharedWith?: Input<SubscriptionSetArgs>;
     /** Hold the level in each of these subscriptions. Not with {@link sharedWith}. */
     placedIn?: Input<SubscriptionSetArgs>;
+    /**
+     * Whose use counts for which team. A subscription can be in one team only. A team gives no access to the capacity:
+     * {@link sharedWith} and {@link placedIn} do.
+     * @example { payments: { managementGroups: ["payments"] }, search: { subscriptions: [a, b] } }
+     */
+    teams?: Input<Record<string, Input<SubscriptionSetArgs>>>;
     /** One entry for each VM size. */
     sizes: Input<Input<SizeArgs>[]>;
     /** @example { autoRaise: true, maxVcpus: 1000 } */

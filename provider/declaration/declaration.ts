@@ -4,6 +4,7 @@ import { failureOf, type Failure } from "./failure";
 import { UNKNOWN } from "./fields";
 import { bufferSchema, type GivenBuffer, type GivenSize } from "./schema";
 import type { Path } from "./secrets";
+import { respeltShares } from "./teams";
 
 export interface Timing {
     blockSizes?: number[];
@@ -53,7 +54,11 @@ export function validate(args: unknown, secrets: Path[] = []): { declaration: Va
     const shared: Partial<Timing> = Object.fromEntries(entries.filter(isTiming));
     const rest = Object.fromEntries(entries.filter((entry) => !isTiming(entry))) as Validated;
     const given = parsed.data.sizes;
-    const sizes = isKnown(given) ? given.map((size) => (isKnown(size) ? withTiming(size, shared) : size)) : given;
+    const completed = (size: GivenSize): Size => ({
+        ...withTiming(size, shared),
+        ...(size.shares && { shares: respeltShares(size.shares, rest.teams) }),
+    });
+    const sizes = isKnown(given) ? given.map((size) => (isKnown(size) ? completed(size) : size)) : given;
     return { declaration: { ...rest, sizes: sizes as Size[] } };
 }
 
@@ -61,10 +66,10 @@ function isKnown(value: unknown): boolean {
     return value !== UNKNOWN;
 }
 
-function defaultMaxInterval({ bufferMode, minFree }: GivenSize): string {
+function defaultMaxInterval({ bufferMode, minFree, shares }: GivenSize): string {
     // A preview must not promise a value that `up` then changes.
-    if (!isKnown(bufferMode) || !isKnown(minFree)) return UNKNOWN;
-    return bufferMode === "free-headroom" || minFree ? USE_MAX_INTERVAL : DEFAULT_TIMING.maxInterval;
+    if (!isKnown(bufferMode) || !isKnown(minFree) || !isKnown(shares)) return UNKNOWN;
+    return bufferMode === "free-headroom" || minFree || shares ? USE_MAX_INTERVAL : DEFAULT_TIMING.maxInterval;
 }
 
 function withTiming(size: GivenSize, shared: Partial<Timing>): Size {

@@ -1,5 +1,6 @@
 import { isRecord, NO_ARGUMENT } from "./fields";
 import { FREE_TEXT, HIDDEN, startsWith, valueAt, type Path } from "./secrets";
+import { NO_TEAM } from "./teams";
 
 export interface Failure {
     /** Such as `sizes[1].maxCount`. */
@@ -9,7 +10,7 @@ export interface Failure {
 }
 
 /** The arguments whose keys the user chooses. */
-const MAPS: PropertyKey[] = ["tags", "zoneWeights", "desiredCountBySubscription"];
+const MAPS: PropertyKey[] = ["tags", "zoneWeights", "desiredCountBySubscription", "teams", "shares"];
 
 const LONGEST_VALUE = 80;
 
@@ -20,6 +21,7 @@ export function failureOf(
     secrets: Path[],
 ): Failure {
     const parent = path.slice(0, -1);
+    if (secrets.some((secret) => secret[0] === "teams" || startsWith(parent, secret))) message = withoutTeams(message);
     const isUnknownKey = message.startsWith(NO_ARGUMENT);
     if ((isUnknownKey || MAPS.includes(parent.at(-1) ?? "")) && secrets.some((secret) => startsWith(parent, secret))) {
         // The nearest real name would say what the key is like.
@@ -33,6 +35,11 @@ export function failureOf(
         property: pathOf(path),
         reason: quotes ? `${message.slice(0, -1)}, not ${show(valueAt(args, path))}.` : message,
     };
+}
+
+/** The rules for teams quote what stands elsewhere in the arguments, and either place may be the secret one. */
+function withoutTeams(message: string): string {
+    return message.startsWith(NO_TEAM) ? NO_TEAM : message.replace(/^names ".*?"/, `names ${HIDDEN}`);
 }
 
 /** A list or an object is only named: it may hold a secret, or be huge. */

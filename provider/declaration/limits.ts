@@ -5,6 +5,7 @@ export const LIMITS = {
     /** Of all sizes together. A group's tags name those that it holds. */
     fallbacks: 16,
     subscriptions: 2000,
+    teams: 100,
     rows: 10_000,
     count: 100_000,
     /** Of Azure's 50, the rest are left for the buffer's own tags and for those that Azure Policy adds. */

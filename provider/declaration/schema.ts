@@ -3,15 +3,10 @@ import { millis } from "./durations";
 import { fields, hasUnknown, isRecord, type Together } from "./fields";
 import { LIMITS, TAG_PREFIX } from "./limits";
 import { quotaSchema } from "./quota";
+import { sharesSchema, teamRules, teamsSchema } from "./teams";
 import * as v from "./values";
 
-const subscriptions = v.set(v.subscriptionId, "subscription ids", LIMITS.subscriptions);
-
-const subscriptionSet = fields({
-    subscriptions: subscriptions.default([]),
-    managementGroups: v.set(v.managementGroup, "management groups", 100).default([]),
-    exclude: subscriptions.default([]),
-});
+const subscriptionSet = fields(v.subscriptionSetShape);
 
 const timing = {
     blockSizes: v
@@ -57,6 +52,7 @@ const sizeShape = {
     bufferMode: v.oneOf("fixed-pool", "free-headroom").default("fixed-pool"),
     maxCount: v.count().optional(),
     minFree: v.count().optional(),
+    shares: sharesSchema.optional(),
     zoneStrategy: v.oneOf("balanced", "weighted", "pinned", "regional").default("balanced"),
     zones: v.set(v.zone, "zones", 16, 1).optional(),
     zoneWeights: v.map(v.zone, v.positive, "zone to weight", 16).optional(),
@@ -139,6 +135,7 @@ const bufferShape = {
     subscriptionId: v.subscriptionId.optional(),
     sharedWith: subscriptionSet.optional(),
     placedIn: subscriptionSet.optional(),
+    teams: teamsSchema.optional(),
     sizes: v.list(size, "sizes", LIMITS.sizes),
     quota: quotaSchema.optional(),
     adopt: v.set(v.reservationGroupId, "group ids", 2 * LIMITS.subscriptions).optional(),
@@ -208,6 +205,7 @@ export const bufferSchema = fields(
         intervalRule(all);
         sizeRules(all);
         fallbackRules(all);
+        teamRules(all);
     },
     (key) => (Object.hasOwn(sizeShape, key) ? "belongs to a size. Move it into an entry of sizes." : undefined),
 );

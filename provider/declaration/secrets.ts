@@ -74,5 +74,11 @@ export function redacting(texts: string[], words: string[] = []): Redact {
 export function redactorFor(paths: Path[], ...spellings: unknown[]): Redact {
     const regions = paths.filter(([argument]) => argument === "location");
     const textsAt = (places: Path[]): string[] => spellings.flatMap((args) => secretTexts(args, places));
-    return redacting(textsAt(paths), textsAt(regions));
+    const redact = redacting(textsAt(paths), textsAt(regions));
+    // The members of a team's secret management group are in no argument.
+    return paths.some(([argument]) => argument === "teams") ? (text) => withoutIds(redact(text)) : redact;
+}
+
+export function withoutIds(text: string): string {
+    return text.replace(/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi, HIDDEN);
 }

@@ -150,7 +150,8 @@ export function map<T>(
     most: number,
 ): z.ZodType<Record<string, T>> {
     return z.unknown().transform((raw, context) => {
-        const refuse = (path: string[], message: string): void => context.addIssue({ code: "custom", path, message });
+        const refuse = (path: PropertyKey[], message: string): void =>
+            context.addIssue({ code: "custom", path, message });
         if (!isRecord(raw)) {
             refuse([], `must be a map of ${what}.`);
             return z.NEVER;
@@ -163,10 +164,19 @@ export function map<T>(
         for (const [rawKey, rawValue] of Object.entries(raw)) {
             const [name, entry] = [key.safeParse(rawKey), value.safeParse(rawValue)];
             if (!name.success) refuse([rawKey], `has a key that ${name.error.issues[0]?.message}`);
-            else if (!entry.success) refuse([rawKey], `${entry.error.issues[0]?.message}`);
+            else if (!entry.success)
+                for (const { path, message } of entry.error.issues) refuse([rawKey, ...path], message);
             else if (entries.has(name.data.toLowerCase())) refuse([rawKey], "is there twice. Keep one spelling.");
             else entries.set(name.data.toLowerCase(), [name.data, entry.data]);
         }
         return Object.fromEntries([...entries.values()].sort(([a], [b]) => (a < b ? -1 : 1)));
     });
 }
+
+const subscriptionIds = set(subscriptionId, "subscription ids", LIMITS.subscriptions);
+
+export const subscriptionSetShape = {
+    subscriptions: subscriptionIds.default([]),
+    managementGroups: set(managementGroup, "management groups", 100).default([]),
+    exclude: subscriptionIds.default([]),
+};

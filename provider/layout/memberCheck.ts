@@ -8,11 +8,12 @@ import { lacksOffers } from "./offers";
 /** ARM caches the management-group hierarchy for this long, so looking more often finds nothing sooner. */
 const HIERARCHY_CACHE = 30 * MINUTE;
 
-/** When to look again for subscriptions that have joined or become readable. Never, if there can be none. */
+/** When to look again for subscriptions that have joined, changed teams or become readable. Never, if there can be none. */
 export function nextMemberCheck(state: BufferState, now: number): BufferState["memberCheck"] {
     const layout = unpack(state.placements);
     const canGrow =
         (state.placedIn ?? state.sharedWith)?.managementGroups.length ||
+        Object.values(state.teams ?? {}).some((team) => team.managementGroups.length > 0) ||
         Object.keys(layout.skipped).length ||
         lacksOffers(state, layout) ||
         lacksFallbacks(state, layout);

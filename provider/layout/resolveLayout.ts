@@ -15,6 +15,7 @@ import { checkZones, resolveOffers } from "./offers";
 import { findEarlierGroups, resolveAdopted } from "./ownership";
 import { refuseDeleteFirst } from "./deleteFirst";
 import { assignConsumerShards } from "./consumerShards";
+import { resolveTeams } from "./teams";
 
 type Deployed = Omit<BufferInputs, "change">;
 
@@ -22,6 +23,8 @@ export interface Resolved {
     layout: Layout;
     /** For a buffer with no state, the totals that its groups' tags say were last deployed, by size. */
     taggedTotals: Map<string, number>;
+    /** Those with a management group that could not be read. */
+    unreadTeams: string[];
 }
 
 /** Finds who is where, with reads only. Undefined once there is a failure. */
@@ -70,14 +73,16 @@ export async function resolveLayout(
     checkZones(resolving, layout);
     checkShares(resolving, layout);
     warnOfUnusedGroups(resolving, layout, adoptedGroups);
-    return failures.length > 0 ? undefined : { layout, taggedTotals: taggedTotals([...groups, ...adoptedGroups]) };
+    const unreadTeams = await resolveTeams(resolving, layout, olds);
+    if (failures.length > 0) return undefined;
+    return { layout, taggedTotals: taggedTotals([...groups, ...adoptedGroups]), unreadTeams };
 }
 
 /** The deployed layout with whoever has joined or become readable since. It never fails: it then stays as it is. */
 export async function grownLayout(
     azure: Gateway,
     deployed: Deployed,
-): Promise<{ placements: PackedLayout; warnings: string[] }> {
+): Promise<{ placements: PackedLayout; warnings: string[]; unreadTeams?: string[] }> {
     const resolving: Resolving = {
         azure,
         declaration: deployed,
@@ -91,7 +96,8 @@ export async function grownLayout(
         ...resolving.warnings,
         ...resolving.failures.map(({ property, reason }) => `${property} ${reason}`),
     ];
-    return { placements: resolved ? pack(resolved.layout) : deployed.placements, warnings };
+    const unreadTeams = resolved?.unreadTeams.length ? resolved.unreadTeams : undefined;
+    return { placements: resolved ? pack(resolved.layout) : deployed.placements, warnings, unreadTeams };
 }
 
 function checkShares({ declaration, failures, warnings }: Resolving, layout: Layout): void {

@@ -107,6 +107,7 @@ function isLayoutUnknown({
     cloud,
     sharedWith,
     placedIn,
+    teams,
     adopt,
     sizes,
 }: Declaration): boolean {
@@ -117,7 +118,17 @@ function isLayoutUnknown({
                   : size,
           )
         : sizes;
-    return hasUnknown([location, resourceGroupName, subscriptionId, cloud, sharedWith, placedIn, adopt, ofSizes]);
+    return hasUnknown([
+        location,
+        resourceGroupName,
+        subscriptionId,
+        cloud,
+        sharedWith,
+        placedIn,
+        teams,
+        adopt,
+        ofSizes,
+    ]);
 }
 
 const FIXED = ["location", "resourceGroupName", "subscriptionId", "cloud"] as const;

@@ -59,5 +59,6 @@ async function checkMembers({ state, azure, clock, context }: Run): Promise<void
     if (!isMemberCheckDue(state, clock.now(), context)) return;
     const grown = await grownLayout(azure, state);
     state.layoutOutdated = differences(state, grown, ["placements"]).length > 0 || undefined;
+    state.unreadTeams = grown.unreadTeams;
     state.memberCheck = nextMemberCheck(state, clock.now());
 }

@@ -47,6 +47,10 @@ export interface Layout {
     skus: Record<string, { family: string; vcpus: number }>;
     /** The default weights of fallbacks, by their size and offering key. */
     weights?: Record<string, number>;
+    /** Each team's subscriptions, separated by spaces. Of a management group, only those that matter to the buffer. */
+    teams?: { name: string; subscriptions: string }[];
+    /** Subscriptions that have come to be in several teams since those were deployed. */
+    contested?: { subscriptionId: string; teams: string[] }[];
 }
 
 /** The layout as it is stored and shown in a preview: members that are alike share one entry. */
@@ -78,6 +82,11 @@ export function unpack(packed: PackedLayout): Layout {
         subscriptions.split(" ").map((subscriptionId) => ({ subscriptionId, ...common })),
     );
     return { ...packed, members };
+}
+
+/** All that may use the buffer, or will once they can be read. */
+export function subscriptionsIn({ members, retained, skipped }: Layout): string[] {
+    return [...[...members, ...retained].map(({ subscriptionId }) => subscriptionId), ...Object.keys(skipped)];
 }
 
 export function holders(declaration: Declaration, layout: Layout): Member[] {

@@ -12,6 +12,9 @@ import type { Secrecy } from "./secrecy";
 /** Objects whose keys are argument names. The keys of any other may be as secret as its values. */
 const NAMED_FIELDS: Path = ["quota", "scaleDown", "sharedWith", "placedIn"];
 
+/** The names of teams are shown like sizes, since alerts and metrics go by them. */
+const BY_TEAM: Path = ["teams", "shares"];
+
 const MOST_ITEMS = 3;
 
 const least = validate({ location: UNKNOWN, resourceGroupName: UNKNOWN, sizes: [{ sku: UNKNOWN, desiredCount: 0 }] });
@@ -75,7 +78,8 @@ function compare(from: unknown, to: unknown, path: Path, sku: string | undefined
     if (isFreeText) return line(to === undefined ? "is removed" : from === undefined ? "is set" : "changes");
 
     const [left = {}, right = {}] = [from, to];
-    const isNamed = path.length === 0 || (path.length === 1 && NAMED_FIELDS.includes(path[0] ?? ""));
+    const [first = ""] = path;
+    const isNamed = path.length === 0 || BY_TEAM.includes(first) || (path.length === 1 && NAMED_FIELDS.includes(first));
     if (isRecord(left) && isRecord(right) && (isNamed || !hidden)) {
         const keys = Object.keys({ ...left, ...right });
         const inner = keys.flatMap((key) => compare(left[key], right[key], [...path, key], sku, secrecy));

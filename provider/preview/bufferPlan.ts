@@ -4,7 +4,7 @@ import { HIDDEN } from "../declaration/secrets";
 import { sum } from "../planning/apportion";
 import { groupBy } from "../planning/collections";
 import { hourlyPriceOf, monthlyCostOf, toCents, type Peak } from "../planning/cost";
-import { unpack } from "../planning/layout";
+import { subscriptionsIn, unpack } from "../planning/layout";
 import { offeringKey } from "../planning/offerings";
 import { isApproved } from "../planning/surplus";
 import type { BufferInputs, BufferState } from "../state/state";
@@ -209,8 +209,7 @@ function declaredAs(observed: BufferState, olds: Deployed): BufferState {
 }
 
 function memberIds({ placements }: Deployed): string[] {
-    const { members, retained, skipped } = unpack(placements);
-    return [...[...members, ...retained].map(({ subscriptionId }) => subscriptionId), ...Object.keys(skipped)];
+    return subscriptionsIn(unpack(placements));
 }
 
 /** The subscriptions that gain or lose the use of the buffer. */

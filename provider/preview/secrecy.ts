@@ -1,5 +1,5 @@
 import { isRecord } from "../declaration/fields";
-import { HIDDEN, redactorFor, startsWith, type Path, type Redact } from "../declaration/secrets";
+import { HIDDEN, redactorFor, startsWith, withoutIds, type Path, type Redact } from "../declaration/secrets";
 import { sameName } from "../azure/ids";
 import type { BufferInputs } from "../state/state";
 import type { BufferPlan } from "./bufferPlan";
@@ -13,7 +13,7 @@ export interface Secrecy {
 }
 
 /** The arguments from which subscription ids come. */
-export const MEMBERS = ["sharedWith", "placedIn", "subscriptionId"];
+export const MEMBERS = ["sharedWith", "placedIn", "teams", "subscriptionId"];
 
 export function secrecyOf(olds: BufferInputs | undefined, inputs: BufferInputs): Secrecy {
     const sides = olds ? [olds, inputs] : [inputs];
@@ -29,10 +29,6 @@ export function secrecyOf(olds: BufferInputs | undefined, inputs: BufferInputs):
     const redact = redactorFor(secrets, ...sides);
     // The members of a secret management group are in no argument.
     return { hides, redact: MEMBERS.some((name) => hides([name])) ? (text) => withoutIds(redact(text)) : redact };
-}
-
-export function withoutIds(text: string): string {
-    return text.replace(/[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi, HIDDEN);
 }
 
 /** Passes every sentence and every subscription id of a plan through `redact`. */

@@ -15,7 +15,7 @@ import { asSecret } from "./storedSecrets";
 export const DERIVED_INPUTS = ["placements", "change"];
 
 /** Totals say nothing of where the capacity is. */
-const NAMES = ["subscriptionId", "resourceGroupName", "sharedWith", "placedIn", "adopt", "location", "cloud"];
+const NAMES = ["subscriptionId", "resourceGroupName", "sharedWith", "placedIn", "teams", "adopt", "location", "cloud"];
 const TOTALS = ["status", "currentCount", "shortfall", "surplus", "onFallback"];
 
 /** Every other output counts as derived, so that a new one is secret unless it is listed here. */

@@ -4,7 +4,7 @@ import { STATE_VERSION, type BufferState } from "./state";
 /**
  * The state as Pulumi stores it. The engine copies every value several times in each operation, so a large buffer's
  * lists are each one compressed string. Version 2 is written only where version 1's readers would go wrong: for those
- * strings, and for fallbacks. So an older autopilot goes on serving any other buffer.
+ * strings, for fallbacks and for teams. So an older autopilot goes on serving any other buffer.
  */
 
 const LISTS = ["rows", "groups", "attempts", "earlierAttempts", "quotas"] as const;
@@ -16,7 +16,8 @@ export function storedState(state: BufferState): Record<string, unknown> {
     const isLarge = state.rows.length >= PACKED_FROM_ROWS;
     const hasFallbacks =
         state.sizes.some((size) => size.fallbacks) || state.rows.some((row) => row.fallbackFor ?? row.location);
-    const stored: Record<string, unknown> = { ...state, stateVersion: isLarge || hasFallbacks ? STATE_VERSION : 1 };
+    const stateVersion = isLarge || hasFallbacks || state.teams ? STATE_VERSION : 1;
+    const stored: Record<string, unknown> = { ...state, stateVersion };
     for (const name of isLarge ? LISTS : [])
         if (state[name]) stored[name] = gzipSync(JSON.stringify(state[name])).toString("base64");
     return stored;

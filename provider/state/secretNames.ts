@@ -7,7 +7,7 @@ import type { BufferState } from "./state";
 
 const GUID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/gi;
 const RESOURCE_GROUP = /(?<=\/resourceGroups\/)[^/"\s]+/gi;
-const NAMING_SUBSCRIPTIONS: Path[number][] = ["subscriptionId", "sharedWith", "placedIn", "adopt"];
+const NAMING_SUBSCRIPTIONS: Path[number][] = ["subscriptionId", "sharedWith", "placedIn", "teams", "adopt"];
 
 /** Fields that Azure's messages, and so the ids of principals and requests, end up in. */
 const MESSAGES = ["reason", "message", "detail", "unplaced", "signIn", "tags", "quotas"];

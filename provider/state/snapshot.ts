@@ -5,6 +5,7 @@ import { quotaNotes } from "../planning/quotaNotes";
 import { sharingNotes, unsharedConsumers } from "../planning/sharingNotes";
 import { describeRow, held, missing } from "../planning/rows";
 import { strandedLines } from "../planning/stranded";
+import { type Team, teamNotes, teamsOf } from "../planning/teams";
 import { type BufferQuota, publicQuotas } from "./quotaRecord";
 import type { Attempt, BufferRecord, Change, PublicRowFields, Row, Stranded } from "./state";
 import { hidingSecretNames, type WithSecrets } from "./secretNames";
@@ -39,6 +40,10 @@ export interface BufferSnapshot extends Pick<
     peakMonthlyCosts: Record<string, number | undefined>;
     /** By size, for those that have one. */
     minFree: Record<string, number>;
+    /** Absent if none are declared. */
+    teams?: Team[];
+    /** Where their members are not as declared. */
+    teamNotes?: string[];
     /** The arguments in which the last tick's checkout differed from the deployment. */
     staleCheckout?: string[];
     /** Under `sharedWith`, the consumers that are left out, and why. */
@@ -90,6 +95,7 @@ export function snapshotOf(buffer: StoredBuffer): BufferSnapshot {
 /** For calls to Azure, which need the real names. */
 export function revealingSnapshotOf({ urn, displayName, state, change, secrets }: StoredBuffer): BufferSnapshot {
     const { instanceId, location, resourceGroupName, emulated, status, currentCount, shortfall, surplus } = state;
+    const teams = teamsOf(state);
     return {
         ...{ urn, instanceId, location, resourceGroupName, emulated, status, currentCount, shortfall, surplus },
         name: displayName ?? state.bufferOwner.name,
@@ -108,6 +114,7 @@ export function revealingSnapshotOf({ urn, displayName, state, change, secrets }
             hourlyPrice: hourlyPriceOf(state, row.sku, row.location),
         })),
         minFree: Object.fromEntries(state.sizes.flatMap(({ sku, minFree }) => (minFree ? [[sku, minFree]] : []))),
+        ...(teams && { teams, teamNotes: teamNotes(state) }),
         peakMonthlyCosts: peakMonthlyCostsOf(state),
         staleCheckout: change?.staleCheckout,
         sharingNotes: sharingNotes(state),

@@ -261,6 +261,8 @@ export interface BufferRecord {
     ambiguousWaits?: string[];
     /** When to look for new management-group members and for subscriptions that could not be read. */
     memberCheck?: { at: number; waitMs: number };
+    /** Teams with a management group that the last member check could not read. */
+    unreadTeams?: string[];
     /** When to look again for groups that the state does not track, and the subscriptions that may have some. */
     search?: { at: number; waitMs: number; incomplete?: true; subscriptions?: string[] };
     stranded?: Stranded[];

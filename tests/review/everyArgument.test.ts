@@ -38,6 +38,7 @@ const VALUES = [
     "grace@example.com", "USA", "de-DE", "moderate", [OTHER_TEAM], [HAND_MADE], ["2"], ["20m"], { [TEAM]: 2 }, { 1: 1, 2: 3 },
     { subscriptions: [TEAM] }, { floor: 1, reason: "Less." }, { autoRaise: true, maxVcpus: 64 }, CONTACT, [pinned(5)],
     [{ from: "2027-11-01", until: "2027-12-01", desiredCount: 9 }], [{ sku: OTHER_SKU }], { a: { subscriptions: [TEAM] } },
+    { a: { guaranteed: 1 } },
 ];
 
 /** For each argument, two declarations that differ in it alone. One that is found is a start for the next. */
