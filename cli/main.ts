@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, InvalidArgumentError, Option } from "commander";
 import { readFileSync } from "node:fs";
+import type { DiscoverFlags } from "./commands/discover";
 import type { DoctorFlags } from "./commands/doctor";
 import { plainText } from "../operations/plainText";
 import type { SimulateFlags } from "./commands/simulate";
@@ -123,6 +124,17 @@ program
     .option("--csv", "write the chargeback instead of the page")
     .option("--out <file>", "the file, or - for standard output (default: capacity-report.html or .csv)")
     .action(async (flags: ReportFlags) => (await import("./commands/report.js")).report(flags));
+
+program
+    .command("discover")
+    .description("find what runs with no reservation and what is reserved and idle, with the Reader role only")
+    .option("--subscription <id...>", "scan these (default: all that the identity can see)")
+    .option("--management-group <id...>", "scan the subscriptions under these, at any depth")
+    .option("--location <region...>", "only these regions")
+    .option("--report <file>", "also write a page, in HTML")
+    .option("--out <folder>", "also write a Pulumi project that adopts the reservations and declares the rest")
+    .option("--json", "print one JSON document instead of tables")
+    .action(async (flags: DiscoverFlags) => (await import("./commands/discover.js")).discover(flags));
 
 stackCommand("doctor", "check sign-in, rights, registration, sizes and quota, with reads only")
     .option("--deployed", "check the last deployment, and do not run the program")

@@ -20,6 +20,7 @@ import { ScheduledEvents } from "./model/scheduledEvents";
 import type { Subscription } from "./model/subscriptions";
 import { trueGroup, trueReservation, type AppliedWrite, type TrueGroup, type TrueReservation } from "./model/truth";
 import { Vms } from "./model/vms";
+import { ResourceGraph } from "./resourceGraph/resourceGraph";
 import { DEFAULT_SWITCHES, switchesSchema, type Switches } from "./switches";
 
 export interface EmulatorOptions extends Partial<Switches> {
@@ -48,6 +49,7 @@ export class EmulatedAzure {
     /** @deprecated Use {@link quotaService}. */
     readonly quotaDesk: QuotaService;
     readonly vms: Vms;
+    readonly resourceGraph: ResourceGraph;
     /** What the instance metadata service tells a drainer. */
     readonly scheduledEvents: ScheduledEvents;
     /** Writes by somebody else. */
@@ -69,6 +71,7 @@ export class EmulatedAzure {
         this.evictionRates = this.model.evictionRates;
         this.quotaService = this.quotaDesk = this.model.quotaService;
         this.vms = new Vms(this.model);
+        this.resourceGraph = new ResourceGraph(this.gate, this.vms);
         this.scheduledEvents = new ScheduledEvents(clock);
         this.outside = new Outside(this.model);
         this.faults = this.gate.faults;

@@ -5,7 +5,7 @@ import type { Channel } from "./gate/request";
 import { regionName } from "./model/catalogue";
 import type { Vms } from "./model/vms";
 
-/** The reads that `doctor` makes, in process and over HTTP. Lists come in one page, and there are no scale sets. */
+/** The reads that `doctor` makes, in process and over HTTP. Lists come in one page. */
 export function inspectionOf(gate: Gate, vms: Vms): InspectionPort {
     const { model } = gate;
     const read = <T>(kind: string, id: string, channel: Channel, serve: () => T): Promise<T> =>
@@ -30,6 +30,11 @@ export function inspectionOf(gate: Gate, vms: Vms): InspectionPort {
             read("listAllocatedVms", `/subscriptions/${id}`, call, () =>
                 vms.in(id).flatMap((vm) => (vm.running ? vm.id : [])),
             ),
-        listScaleSets: (id, _location, call) => read("listScaleSets", `/subscriptions/${id}`, call, () => []),
+        listScaleSets: (id, location, call) =>
+            read("listScaleSets", `/subscriptions/${id}`, call, () =>
+                vms
+                    .uniformSetsIn(id)
+                    .flatMap(({ location: where, ...set }) => (where === regionName(location) ? set : [])),
+            ),
     };
 }

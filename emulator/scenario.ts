@@ -4,6 +4,7 @@ import { AzureError } from "../provider/azure/port";
 import { requireBoundedSize } from "./documentSize";
 import type { EmulatedAzure } from "./emulatedAzure";
 import { SUBSCRIPTION_STATES } from "./model/subscriptions";
+import { workloadSchema } from "./model/workloads";
 import { milliseconds, switchesSchema, type Switches } from "./switches";
 
 const MOST_ENTRIES = 10_000;
@@ -47,6 +48,8 @@ export const ENTRIES = {
     }),
     subscriptions: z.strictObject({
         id: guid,
+        name: name.optional(),
+        indexed: z.boolean().optional(),
         state: z.enum(SUBSCRIPTION_STATES).optional(),
         shareable: z.boolean().optional(),
         zoneMaps: z.record(name, z.record(name, name)).optional(),
@@ -81,7 +84,7 @@ export const ENTRIES = {
             )
             .optional(),
     }),
-    vms: z.strictObject({
+    vms: workloadSchema.extend({
         groupId: groupId.optional(),
         subscriptionId: guid.optional(),
         location: name.optional(),
@@ -141,8 +144,10 @@ type Entries = { [S in Section]: z.output<(typeof ENTRIES)[S]> };
 const APPLY: { [S in Section]: (emulator: EmulatedAzure, entry: Entries[S]) => unknown } = {
     regions: (emulator, region) => emulator.catalogue.addRegion(region.name, region.zones),
     sizes: (emulator, size) => emulator.catalogue.addSize(size),
-    subscriptions(emulator, { id, state, shareable, zoneMaps = {}, restrictions = [] }) {
+    subscriptions(emulator, { id, name, indexed, state, shareable, zoneMaps = {}, restrictions = [] }) {
         const subscription = emulator.subscription(id);
+        subscription.name = name ?? subscription.name;
+        subscription.indexed = indexed ?? subscription.indexed;
         subscription.state = state ?? subscription.state;
         subscription.shareable = shareable ?? subscription.shareable;
         for (const [location, zoneMap] of Object.entries(zoneMaps)) subscription.setZoneMap(location, zoneMap);

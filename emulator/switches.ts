@@ -62,9 +62,13 @@ export const switchesSchema = z.strictObject({
     /** Whether the support plan may open cases through the API. If not, the operation fails with `InvalidSupportPlan`. */
     supportPlan: z.boolean(),
     pageSize: z.int().min(1),
+    /** The most rows in a page of Resource Graph. */
+    graphPageSize: z.int().min(1).max(1000),
+    /** A Resource Graph result with more rows is truncated to its first page. At 0 none is. */
+    graphTruncatesOver: z.int().min(0),
     /** Over HTTP, a newer api-version for reservations is refused, as in a cloud that does not have it yet. */
     newestApiVersion: z.iso.date(),
-    /** ARM's and Compute's request buckets run out. When off, replies report them as full. */
+    /** ARM's, Compute's and Resource Graph's request buckets run out. When off, replies report them as full. */
     throttle: z.boolean(),
     /** Turn it off for long simulations. */
     logCalls: z.boolean(),
@@ -100,6 +104,8 @@ export const DEFAULT_SWITCHES: Readonly<Switches> = {
     quotaListLagMs: 0,
     supportPlan: true,
     pageSize: 100,
+    graphPageSize: 1000,
+    graphTruncatesOver: 0,
     newestApiVersion: "2026-04-01",
     throttle: false,
     logCalls: true,

@@ -133,7 +133,7 @@ function placeColumns(places: Place[]): Column<Place>[] {
     ];
 }
 
-function tabulate<T>(items: T[], columns: Column<T>[]): Table {
+export function tabulate<T>(items: T[], columns: Column<T>[]): Table {
     return {
         columns: columns.map(({ title, numeric }) => ({ title, numeric })),
         rows: items.map((item) => columns.map(({ cell }) => String(cell(item) ?? UNKNOWN))),

@@ -1,22 +1,12 @@
 import type { VirtualMachineArgs, VirtualMachineScaleSetArgs } from "@pulumi/azure-native/compute";
 import type { AgentPoolArgs } from "@pulumi/azure-native/containerservice";
+import { faultDomainLimit } from "../../provider/azure/faultDomains";
 import { is, isOtherThan, type Rules, type Known, type Findings } from "../arguments/review";
 import type { WorkloadPlacement } from "./placement";
 
 /** Rules for the arguments that Azure refuses on a reservation, or that would put a VM outside the buffer. */
 
 export type PlacementFacts = Omit<WorkloadPlacement, "dependsOn">;
-
-/** Azure reserves GPU, M and Lsv2 sizes only for scale sets that do not spread over fault domains. */
-const SINGLE_FAULT_DOMAIN_SIZE = /^Standard_(N|M|L\d+s_v2$)/i;
-
-/** A scale set may not have more fault domains than its reservation. */
-function faultDomainLimit(placement: Known<PlacementFacts>): [most: number, where: string] {
-    if (placement?.zones?.length) return [1, "on a zonal reservation"];
-    if (SINGLE_FAULT_DOMAIN_SIZE.test(placement?.sku?.trim() ?? ""))
-        return [1, "for a GPU, M or Lsv2 size on a reservation"];
-    return [3, "on a regional reservation"];
-}
 
 type Field<T> = [path: string, value: T | null | undefined];
 
@@ -117,7 +107,7 @@ export function scaleSetRules(placement: Known<PlacementFacts>): Rules<VirtualMa
             },
         };
         checkWorkload(workload, placement, findings);
-        const [most, where] = faultDomainLimit(placement);
+        const [most, where] = faultDomainLimit(placement?.sku ?? "", Boolean(placement?.zones?.length));
         findings.refuse(
             Number(set.platformFaultDomainCount) > most,
             `platformFaultDomainCount can be at most ${most} ${where}. Lower it, or remove it.`,

@@ -38,5 +38,6 @@ export interface Channel {
     onRemaining?: (policy: string, remaining: number) => void;
     /** Over HTTP the `Date` header stands for this. */
     onTime?: (time: number) => void;
+    onQueryQuota?: (remaining: number, resetsAfterMs: number) => void;
     onArmRemaining?: (bucket: Bucket, remaining: number) => void;
 }

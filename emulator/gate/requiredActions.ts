@@ -15,6 +15,7 @@ const ACTIONS: Record<string, string | null> = {
     listPrices: null,
     // Resource Graph refuses no action. It leaves out what the caller cannot read.
     getEvictionRate: null,
+    queryResources: null,
     getResourceGroup: "Microsoft.Resources/subscriptions/resourceGroups/read",
     putResourceGroup: "Microsoft.Resources/subscriptions/resourceGroups/write",
     deleteResourceGroup: "Microsoft.Resources/subscriptions/resourceGroups/delete",

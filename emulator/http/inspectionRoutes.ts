@@ -1,4 +1,5 @@
 import type { Machines } from "../../provider/azure/inspection";
+import { profileShape } from "../resourceGraph/tables";
 import { get, type Route, unlessEmpty } from "./route";
 
 const SUBSCRIPTION = "/subscriptions/:subscription";
@@ -26,11 +27,18 @@ export const inspectionRoutes: Route[] = [
         return { value };
     }),
     get(`${COMPUTE}/locations/:location/virtualMachineScaleSets`, async ({ emulator, param, channel }) => ({
-        value: await emulator.inspection().listScaleSets(param("subscription"), param("location"), channel),
+        value: (await emulator.inspection().listScaleSets(param("subscription"), param("location"), channel)).map(
+            scaleSetShape,
+        ),
     })),
 ];
 
-function vmShape({ id, sku, zones, groupId }: Machines): object {
-    const capacityReservation = groupId && { capacityReservationGroup: { id: groupId } };
-    return { id, zones: unlessEmpty(zones), properties: { hardwareProfile: { vmSize: sku }, capacityReservation } };
+function vmShape(vm: Machines): object {
+    const properties = { hardwareProfile: { vmSize: vm.sku }, ...profileShape(vm.spot, vm.groupId) };
+    return { id: vm.id, zones: unlessEmpty(vm.zones), properties };
+}
+
+function scaleSetShape({ id, sku, zones, count, spot, groupId }: Machines): object {
+    const properties = { orchestrationMode: "Uniform", virtualMachineProfile: profileShape(spot, groupId) };
+    return { id, zones: unlessEmpty(zones), sku: { name: sku, capacity: count }, properties };
 }

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { AzureError } from "../../provider/azure/port";
 import { bodyOf, type Exchange, type Reply, type Route } from "./route";
 
 const LITERAL = String.raw`("(?:[^"\\]|\\["\\])*")`;
@@ -9,23 +8,24 @@ const EVICTION_RATE = new RegExp(
         String.raw`\| project evictionRate = tostring\(properties\.evictionRate\)$`,
 );
 
-/** Resource Graph, for the one query that the product sends. The emulator has no Kusto engine. */
+const REQUEST = z.object({
+    query: z.string(),
+    subscriptions: z.array(z.guid()).max(1000).optional(),
+    options: z.object({ $top: z.int().min(1).max(1000).optional(), $skipToken: z.string().optional() }).optional(),
+});
+
 export const resourceGraphRoutes: Route[] = [
     {
         method: "POST",
         path: "/providers/Microsoft.ResourceGraph/resources",
         async serve(exchange: Exchange): Promise<Reply> {
-            const { query } = bodyOf(exchange, z.object({ query: z.string() }));
+            const request = bodyOf(exchange, REQUEST);
             const [sku, location] =
-                EVICTION_RATE.exec(query)
+                EVICTION_RATE.exec(request.query)
                     ?.slice(1)
                     .map((literal) => JSON.parse(literal) as string) ?? [];
             if (sku === undefined || location === undefined) {
-                throw new AzureError(
-                    501,
-                    "NotImplemented",
-                    "The emulator answers only the query for an eviction rate.",
-                );
+                return { body: await exchange.emulator.resourceGraph.query(request, exchange.channel) };
             }
             const evictionRate = await exchange.arm.getEvictionRate(location, sku);
             const data = evictionRate === undefined ? [] : [{ evictionRate }];

@@ -119,6 +119,11 @@ function channelOf(response: ServerResponse): Channel {
         onRemaining(policy, remaining) {
             response.appendHeader("x-ms-ratelimit-remaining-resource", `Microsoft.Compute/${policy};${remaining}`);
         },
+        onQueryQuota(remaining, resetsAfterMs) {
+            response.setHeader("x-ms-user-quota-remaining", remaining);
+            // Cut to whole seconds, so a caller that waits exactly this long is early.
+            response.setHeader("x-ms-user-quota-resets-after", new Date(resetsAfterMs).toISOString().slice(11, 19));
+        },
         onArmRemaining({ name, size }, remaining) {
             response.setHeader(`x-ms-ratelimit-remaining-subscription-${name}`, remaining);
             response.setHeader(

@@ -16,7 +16,12 @@ export const subscriptionRoutes: Route[] = [
     list(
         "/subscriptions",
         ({ arm }) => arm.listSubscriptions(),
-        (id) => ({ id: `/subscriptions/${id}`, subscriptionId: id, displayName: id, state: "Enabled" }),
+        (id, { emulator }) => ({
+            id: `/subscriptions/${id}`,
+            subscriptionId: id,
+            displayName: emulator.subscription(id).name ?? id,
+            state: "Enabled",
+        }),
     ),
     get(`${SUBSCRIPTION}/locations`, async (exchange) => {
         const locations = await exchange.arm.listLocations(exchange.param("subscription"));

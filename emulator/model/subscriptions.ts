@@ -13,6 +13,10 @@ const GUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 /** One subscription's settings and its use of quota. Zones are its own logical numbers. */
 export class Subscription {
     state: SubscriptionState = "enabled";
+    /** The display name. Without one, the id stands for it. */
+    name?: string;
+    /** Whether Resource Graph knows the subscription yet. */
+    indexed = true;
     /** Whether the caller holds `share/action` here. */
     shareable = true;
     /** Resource providers that `doctor` finds unregistered, such as `Microsoft.Quota`. For Compute, set the state. */

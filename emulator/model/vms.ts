@@ -1,14 +1,15 @@
-import { resourceGroupId } from "../../provider/azure/ids";
 import type { Machines } from "../../provider/azure/inspection";
 import { AzureError } from "../../provider/azure/port";
+import { groupBy } from "../../provider/planning/collections";
 import { Allocation, footprintOf, NO_FOOTPRINT, type Attachment } from "./allocation";
 import type { Size } from "./catalogue";
 import type { ReservationSlot } from "./inventory";
 import type { Model } from "./model";
 import { allocationFailed, invalidParameter, notAllowed, notFound } from "./refusals";
 import type { Subscription } from "./subscriptions";
+import { isUniform, scaleSetIdOf, vmIdOf, type Workload } from "./workloads";
 
-export interface VmRequest {
+export interface VmRequest extends Workload {
     /** The group that the VMs name. Without one they are ordinary VMs, and need `location` and `subscriptionId`. */
     groupId?: string;
     /** Defaults to the group's. */
@@ -27,13 +28,22 @@ interface Placement {
     location: string;
     size: Size;
     zone?: string;
+    workload: Workload;
 }
 
-interface Vm extends Placement {
+export interface Vm extends Placement {
     id: string;
     running: boolean;
     /** The VM's reservation, or its own allocation where it names no group. */
     home: ReservationSlot | Allocation;
+}
+
+/** A scale set has the settings of its first member. */
+export interface ScaleSet {
+    id: string;
+    first: Vm;
+    count: number;
+    zones: string[];
 }
 
 /** Virtual machines, as far as reservations see them. What Azure would reject throws an `AzureError`. */
@@ -59,13 +69,14 @@ export class Vms {
             location: catalogue.region(location).name,
             size: catalogue.size(request.sku),
             zone: request.zone,
+            workload: request,
         };
         placement.subscription.requireOffered(placement.location, placement.size, placement.zone);
 
-        const prefix = `${resourceGroupId(placement.subscription.id, "workloads")}/providers/Microsoft.Compute`;
-        const ids = Array.from({ length: count }, () => `${prefix}/virtualMachines/vm-${++this.deployed}`);
+        const ids = Array.from({ length: count }, () => vmIdOf(placement.subscription.id, request, ++this.deployed));
         if (groupId === undefined) this.deployUnreserved(placement, ids);
         else this.deployReserved(placement, ids, this.match(groupId, placement));
+        if (request.power === "deallocated") this.deallocate(ids);
         return ids;
     }
 
@@ -104,14 +115,22 @@ export class Vms {
         for (const id of gone) this.byId.delete(id.toLowerCase());
     }
 
+    all(): Vm[] {
+        return [...this.byId.values()];
+    }
+
+    /** As Compute lists them: without the members of Uniform scale sets. */
     in(subscriptionId: string): (Machines & { location: string; running: boolean })[] {
         const owner = this.model.subscriptions.get(subscriptionId);
-        return [...this.byId.values()]
-            .filter((vm) => vm.subscription === owner)
-            .map(({ id, size, zone, location, running, home }) => ({
-                ...{ id, sku: size.name, zones: zone === undefined ? [] : [zone], count: 1, spot: false },
-                ...{ location, running, ...(!(home instanceof Allocation) && { groupId: home.group.id }) },
-            }));
+        return this.all()
+            .filter((vm) => vm.subscription === owner && !isUniform(vm.workload))
+            .map((vm) => ({ ...machinesOf(vm), running: vm.running }));
+    }
+
+    uniformSetsIn(subscriptionId: string): (Machines & { location: string })[] {
+        const owner = this.model.subscriptions.get(subscriptionId);
+        const members = this.all().filter((vm) => vm.subscription === owner && isUniform(vm.workload));
+        return scaleSetsOf(members).map(({ first, ...set }) => ({ ...machinesOf(first), ...set }));
     }
 
     private deployReserved(placement: Placement, ids: string[], home: ReservationSlot): void {
@@ -136,7 +155,9 @@ export class Vms {
     }
 
     /** Azure does not translate zone numbers: the VM's own number must stand for the reservation's physical zone. */
-    private match(groupId: string, { subscription, location, size, zone }: Placement): ReservationSlot {
+    private match(groupId: string, { subscription, location, size, zone, workload }: Placement): ReservationSlot {
+        const [feature] = workload.features ?? [];
+        if (feature) throw notAllowed(`A VM with ${feature} cannot use a capacity reservation.`);
         const group = this.model.inventory.group(groupId);
         if (!group?.history.current) throw notFound(groupId);
         if (subscription !== group.subscription && !group.history.current.consumers.includes(subscription.id)) {
@@ -195,4 +216,25 @@ export class Vms {
 
 function attachmentOf({ id, subscription, running }: Vm): Attachment {
     return { id, subscription, running };
+}
+
+export function groupNamedBy({ home }: Vm): string | undefined {
+    return home instanceof Allocation ? undefined : home.group.id;
+}
+
+export function scaleSetsOf(vms: Vm[]): ScaleSet[] {
+    return [...groupBy(vms, (vm) => scaleSetIdOf(vm.subscription.id, vm.workload))].flatMap(([id, members]) => {
+        const zones = [...new Set(members.flatMap((vm) => vm.zone ?? []))];
+        return id && members[0] ? [{ id, first: members[0], count: members.length, zones }] : [];
+    });
+}
+
+function machinesOf(vm: Vm): Machines & { location: string } {
+    const { id, size, zone, location, workload } = vm;
+    const groupId = groupNamedBy(vm);
+    return {
+        ...{ id, location, sku: size.name, zones: zone === undefined ? [] : [zone], count: 1 },
+        spot: workload.features?.includes("spot") ?? false,
+        ...(groupId && { groupId }),
+    };
 }

@@ -54,6 +54,8 @@ export interface Call {
     signal: AbortSignal;
     /** Told what is left in each Compute throttle bucket that a reply names, such as `GetOperationResource`. */
     onRemaining?: (policy: string, remaining: number) => void;
+    /** Told how many more Resource Graph queries the identity may send, and how long it is until that resets. */
+    onQueryQuota?: (remaining: number, resetsAfterMs: number) => void;
     /** Told Resource Manager's time, from the `Date` header of a reply that is known to be its own. */
     onTime?: (time: number) => void;
 }

@@ -7,7 +7,7 @@ import type { Figures } from "../../../operations/report/figures";
 import { Alerts, OverTime, Shortfalls, sizesIn } from "./history";
 import { measureFor, ofKind, Sizes, Users } from "./spend";
 import { Quota, CurrentState } from "./currentState";
-import { STYLE } from "./style";
+import { Head } from "./head";
 import { cost, count, lengthOf, minute, percent, UNKNOWN } from "./words";
 
 /** One file with no script, which asks the network for nothing. Preact escapes all text and attributes. */
@@ -20,13 +20,7 @@ function Page(figures: Figures): VNode {
     const hasHistory = sizesIn(figures).length > 0;
     return (
         <html lang="en">
-            <head>
-                <meta charset="utf-8" />
-                <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'" />
-                <meta name="viewport" content="width=device-width, initial-scale=1" />
-                <title>{`Reserved capacity: ${stack}`}</title>
-                <style dangerouslySetInnerHTML={{ __html: STYLE }} />
-            </head>
+            <Head title={`Reserved capacity: ${stack}`} />
             <body>
                 <header>
                     <div>

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { AzurePort } from "../port";
 import { readBody } from "./replies";
-import { pathOf, type Service } from "./service";
+import { RESOURCE_GRAPH } from "./resourceGraph";
+import type { Service } from "./service";
 
 const ANSWER = z.object({ data: z.array(z.object({ evictionRate: z.string().nullish() })) });
 
@@ -17,8 +18,7 @@ export function evictionRateCalls(arm: Service): Pick<AzurePort, "getEvictionRat
                 `where location =~ ${JSON.stringify(location)}`,
                 "project evictionRate = tostring(properties.evictionRate)",
             ].join(" | ");
-            const url = pathOf("/providers/Microsoft.ResourceGraph/resources", "2022-10-01");
-            const reply = await arm.send({ method: "POST", url, body: { query } }, call);
+            const reply = await arm.send({ method: "POST", url: RESOURCE_GRAPH, body: { query } }, call);
             // A band comes with or without its percent sign.
             const band = readBody(reply, ANSWER).data[0]?.evictionRate?.replace(/[%\s]/g, "") ?? "";
             return /^\d+(-\d+|\+)$/.test(band) ? band : undefined;

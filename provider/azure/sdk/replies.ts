@@ -105,6 +105,14 @@ export function reportRemaining({ headers }: PipelineResponse, call: Call): void
     }
 }
 
+/** Resource Graph gives the time as `hh:mm:ss`. */
+export function reportQueryQuota({ headers }: PipelineResponse, call: Call): void {
+    const remaining = headers.get("x-ms-user-quota-remaining")?.trim() ?? "";
+    const time = /^(\d+):(\d+):(\d+)/.exec(headers.get("x-ms-user-quota-resets-after")?.trim() ?? "");
+    if (!time || !/^\d+$/.test(remaining)) return;
+    call.onQueryQuota?.(Number(remaining), 1000 * time.slice(1).reduce((total, part) => 60 * total + Number(part), 0));
+}
+
 /** A refusal without a request id may be a proxy's, with the proxy's time. */
 export function reportTime({ status, headers }: PipelineResponse, call: Call): void {
     const time = Date.parse(headers.get("date") ?? "");

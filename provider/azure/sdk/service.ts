@@ -4,7 +4,7 @@ import { z } from "zod";
 import { isLoopback } from "../endpoint";
 import { AzureError, type Call } from "../port";
 import { connectionFailure, networkClient, requireReadableProxy } from "./network";
-import { readBody, refusalIn, reportRemaining, reportTime, unreadable } from "./replies";
+import { readBody, refusalIn, reportQueryQuota, reportRemaining, reportTime, unreadable } from "./replies";
 
 export interface ServiceRequest {
     method: HttpMethods;
@@ -43,6 +43,7 @@ export class Service {
     async send(request: ServiceRequest, call: Call): Promise<PipelineResponse> {
         const reply = await this.exchange(request, call);
         reportRemaining(reply, call);
+        reportQueryQuota(reply, call);
         reportTime(reply, call);
         if (reply.status >= 300) throw refusalIn(reply);
         return reply;
