@@ -71,7 +71,7 @@ program
     )
     .addOption(cwdOption())
     .addOption(storeOption())
-    .addOption(new Option("--schedule <ncrontab>", 'in UTC (default: "0 */15 * * * *")').env("BUFFER_SCHEDULE"))
+    .addOption(new Option("--schedule <ncrontab>", 'in UTC (default: "0 */5 * * * *")').env("BUFFER_SCHEDULE"))
     .option("--time-limit <duration>", "for one tick", "30m")
     .option("--metrics-port <number>", "serve Prometheus metrics at /metrics", port)
     .option("--metrics-host <address>", "the address to serve them on (default: 127.0.0.1)")

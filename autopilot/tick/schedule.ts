@@ -2,7 +2,7 @@ import { Cron } from "croner";
 
 export const SCHEDULE_VARIABLE = "BUFFER_SCHEDULE";
 
-export const DEFAULT_SCHEDULE = "0 */15 * * * *";
+export const DEFAULT_SCHEDULE = "0 */5 * * * *";
 
 export interface Schedule {
     /** The first time after this one. */

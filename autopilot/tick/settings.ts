@@ -5,7 +5,7 @@ import { parseSchedule, SCHEDULE_VARIABLE } from "./schedule";
 export interface Settings extends Thresholds {
     /**
      * Milliseconds between ticks. A row is served by the tick nearest to the time it falls due.
-     * @default the period of `BUFFER_SCHEDULE`, or 15 minutes
+     * @default the period of `BUFFER_SCHEDULE`, or 5 minutes
      */
     periodMs?: number;
 }
@@ -43,7 +43,7 @@ function periodOf(schedule: string | undefined, warn: (message: string) => void)
     try {
         return schedule ? parseSchedule(schedule).periodMs : undefined;
     } catch (error) {
-        warn(`${(error as Error).message} Ticks are taken to be 15 minutes apart.`);
+        warn(`${(error as Error).message} Ticks are taken to be 5 minutes apart.`);
         return undefined;
     }
 }

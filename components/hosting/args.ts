@@ -26,7 +26,7 @@ export interface AutopilotArgs {
     registry?: { id?: pulumi.Input<string>; loginServer: pulumi.Input<string> };
     /**
      * NCRONTAB, in UTC. A job starts on a whole minute, and the alert needs every day to be alike.
-     * @default every 15 minutes
+     * @default every 5 minutes
      * @example "0 0,30 * * * *"
      */
     schedule?: string;

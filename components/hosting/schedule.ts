@@ -18,7 +18,7 @@ const PLAIN = /^([\d*,/-]+ ){4,5}[\d*,/-]+$/;
 export const SCHEDULE = z
     .unknown()
     .optional()
-    .transform((given = "0 */15 * * * *", context): JobSchedule => {
+    .transform((given = "0 */5 * * * *", context): JobSchedule => {
         const refuse = (reason: string): never => {
             context.addIssue({ code: "custom", message: reason });
             return z.NEVER;
@@ -26,7 +26,7 @@ export const SCHEDULE = z
         const text = typeof given === "string" ? given.trim().replace(/\s+/g, " ") : "";
         const parsed = parse(text);
         if (!parsed)
-            return refuse('is not an NCRONTAB expression. Give one such as "0 */15 * * * *", as a plain string.');
+            return refuse('is not an NCRONTAB expression. Give one such as "0 */5 * * * *", as a plain string.');
         const { second, minute, hour, day, month, dayOfWeek } = parsed;
         if (valuesOf(second).join() !== "0") {
             return refuse("has seconds, and a Container Apps job starts on a whole minute. Make the first field 0.");

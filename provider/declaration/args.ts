@@ -23,7 +23,8 @@ export interface TimingArgs {
     blockSizes?: Input<Input<number>[]>;
     /**
      * Waits after runs that leave a row short. The last step repeats, and any gain goes back to the first.
-     * @default ["PT15M", "PT30M"]
+     * `"0s"` means the next tick, or 15 minutes where a refusal has left a reservation that holds capacity `Failed`.
+     * @default ["PT0S"]
      */
     timeBackoff?: Input<Input<Duration>[]>;
     /**

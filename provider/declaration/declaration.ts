@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Cloud } from "../azure/endpoint";
 import { millis } from "./durations";
 import { failureOf, type Failure } from "./failure";
@@ -31,13 +32,16 @@ export type Validated = Omit<Declaration, "subscriptionId" | "cloud"> & Pick<Giv
 export type { Failure };
 
 export const DEFAULT_TIMING: Timing = {
-    timeBackoff: ["PT15M", "PT30M"],
+    timeBackoff: ["PT0S"],
     maxBackoff: "PT24H",
     minInterval: "PT5M",
     maxInterval: "PT4H",
     growthFactor: 1.5,
     jitter: 0.1,
 };
+
+/** What release 0.1.0 stored for a size with no `timeBackoff`. */
+const FORMER_TIME_BACKOFF = ["PT15M", "PT30M"];
 
 /** For a size whose use matters, since VMs can start at any time. */
 const USE_MAX_INTERVAL = "PT15M";
@@ -79,6 +83,18 @@ function withTiming(size: GivenSize, shared: Partial<Timing>): Size {
     // The two intervals were set at different levels. The one set closer to the size adjusts the other.
     const minWins = size.minInterval !== undefined || (size.maxInterval ?? shared.maxInterval) === undefined;
     return minWins ? { ...filled, maxInterval: minInterval } : { ...filled, minInterval: maxInterval };
+}
+
+/** The declaration as the release that deployed `deployed` would have filled it in. */
+export function withDeployedDefaults<T extends Validated>(declaration: T, deployed: Declaration): T {
+    if (!isKnown(declaration.sizes)) return declaration;
+    const sizes = declaration.sizes.map((size) =>
+        isDeepStrictEqual(size.timeBackoff, DEFAULT_TIMING.timeBackoff) &&
+        isDeepStrictEqual(findSize(deployed, size.sku)?.timeBackoff, FORMER_TIME_BACKOFF)
+            ? { ...size, timeBackoff: FORMER_TIME_BACKOFF }
+            : size,
+    );
+    return { ...declaration, sizes };
 }
 
 export function findSize(declaration: Pick<Declaration, "sizes">, sku: string): Size | undefined {

@@ -13,7 +13,7 @@ const timing = {
         .list(v.count(1), "block sizes", 32, 1)
         .transform((blocks) => (hasUnknown(blocks) ? blocks : [...new Set(blocks)].sort((a, b) => b - a)))
         .optional(),
-    timeBackoff: v.list(v.duration, "durations", 32, 1).optional(),
+    timeBackoff: v.list(v.backoffStep, "durations", 32, 1).optional(),
     maxBackoff: v.duration.optional(),
     minInterval: v.duration.optional(),
     maxInterval: v.duration.optional(),

@@ -54,12 +54,19 @@ export function oneOf<const T extends string>(...choices: T[]): z.ZodType<T> {
     return scalar(expected, (value) => choices.find((choice) => bare(choice) === bare(value)));
 }
 
-export const duration = scalar('a duration from a second to 366 days, such as "PT1H30M" or "90m"', (value) => {
-    const length = parseDuration(value);
+function readDuration(text: string): string | undefined {
+    const length = parseDuration(text);
     return length !== undefined && length >= SECOND && length <= 366 * DAY
         ? formatDuration(Math.round(length))
         : undefined;
-});
+}
+
+export const duration = scalar('a duration from a second to 366 days, such as "PT1H30M" or "90m"', readDuration);
+
+export const backoffStep = scalar(
+    'a duration from a second to 366 days, such as "PT1H30M" or "90m", or "0s" for the next tick',
+    (value) => (value === "0" || parseDuration(value) === 0 ? formatDuration(0) : readDuration(value)),
+);
 
 /** For a wait that people also count in months, where reading minutes would end it far too soon. */
 export const longDuration = z

@@ -2,7 +2,14 @@ import { sameName } from "../azure/ids";
 import type { SignInSettings } from "../azure/signIn";
 import { MINUTE } from "../runtime/clock";
 import { ambiguousWaitsIn } from "../declaration/ambiguousWaits";
-import { findSize, validate, type Declaration, type Failure, type Validated } from "../declaration/declaration";
+import {
+    findSize,
+    validate,
+    withDeployedDefaults,
+    type Declaration,
+    type Failure,
+    type Validated,
+} from "../declaration/declaration";
 import { hasUnknown, isRecord, UNKNOWN } from "../declaration/fields";
 import { ARGUMENT_NAMES } from "../declaration/schema";
 import { redactorFor, valueAt, type Path, type Redact } from "../declaration/secrets";
@@ -196,7 +203,11 @@ async function keepDeployed(host: Host, olds: BufferInputs, args: Record<string,
     const defaults = { subscriptionId: olds.subscriptionId, cloud: olds.cloud };
     const stale =
         "declaration" in checkout
-            ? differences(olds, respelt({ ...defaults, ...checkout.declaration }, olds), ARGUMENT_NAMES)
+            ? differences(
+                  olds,
+                  respelt({ ...defaults, ...withDeployedDefaults(checkout.declaration, olds) }, olds),
+                  ARGUMENT_NAMES,
+              )
             : ["arguments that are not valid"];
     if (stale.length > 0)
         warnings.push(

@@ -5,7 +5,7 @@ import { quotaNotes } from "../planning/quotaNotes";
 import { describeRow, held, rowKey } from "../planning/rows";
 import { whyOvershared, whyUnshared } from "../planning/sharingNotes";
 import { strandedLines } from "../planning/stranded";
-import { STATUSES, type Attempt, type BufferState, type Row } from "../state/state";
+import { STATUSES, type Attempt, type Backoff, type BufferState, type Row } from "../state/state";
 import type { Host } from "../runtime/host";
 
 /** A thousand subscriptions must not print a thousand lines. */
@@ -74,10 +74,12 @@ function surplusLine(state: BufferState): string {
 function rowLine(state: BufferState, row: Row): string {
     const holds =
         row.currentCount === undefined ? `wants ${row.targetCount}` : `holds ${held(row)} of ${row.targetCount}`;
-    const next = row.backoff
-        ? ` Next attempt at ${new Date(row.backoff.until).toISOString().slice(0, 16).replace("T", " ")} UTC.`
-        : "";
+    const next = row.backoff ? ` Next attempt at ${endOf(row.backoff)}.` : "";
     return `${describeRow(state, row)} ${holds}. ${row.reason}${next}`;
+}
+
+function endOf({ waitMs, until }: Backoff): string {
+    return waitMs === 0 ? "the next tick" : `${new Date(until).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 }
 
 function groupLines(state: BufferState): string[] {

@@ -1,6 +1,7 @@
-import type { Timing } from "../declaration/declaration";
+import { DEFAULT_TIMING, type Timing } from "../declaration/declaration";
 import { millis } from "../declaration/durations";
 import type { RunContext } from "../protocol/runContext";
+import { MINUTE } from "../runtime/clock";
 import type { Backoff, Row } from "../state/state";
 
 /** The present, and a draw in [0, 1) for jitter. Rows that share a draw come due together. */
@@ -13,20 +14,27 @@ function after(waitMs: number, timing: Timing, { now, draw }: Moment): number {
     return now + Math.round(waitMs * (1 + timing.jitter * (2 * draw - 1)));
 }
 
-function backoffStep(timing: Timing, index: number): number {
+/** Takes the place of a step of 0 where a try at every tick would do harm, or could not succeed. */
+export const CAUTIOUS_WAIT = 15 * MINUTE;
+
+function backoffStep(timing: Timing, index: number, cautious: boolean): number {
     const steps = timing.timeBackoff;
-    return Math.min(millis(timing.maxBackoff), millis(steps[Math.min(index, steps.length - 1)] ?? timing.maxBackoff));
+    const step = millis(steps[Math.min(index, steps.length - 1)] ?? timing.maxBackoff);
+    return Math.min(millis(timing.maxBackoff), step === 0 && cautious ? CAUTIOUS_WAIT : step);
 }
 
-/** @param runs Runs in a row that gained nothing, this one included. 0 after a gain. */
-export function capacityBackoff(timing: Timing, runs: number, moment: Moment): Backoff {
-    const waitMs = backoffStep(timing, Math.max(0, runs - 1));
+/**
+ * @param runs Runs in a row that gained nothing, this one included. 0 after a gain.
+ * @param cautious Whether a step of 0 means {@link CAUTIOUS_WAIT}.
+ */
+export function capacityBackoff(timing: Timing, runs: number, moment: Moment, cautious = false): Backoff {
+    const waitMs = backoffStep(timing, Math.max(0, runs - 1), cautious);
     return { until: after(waitMs, timing, moment), waitMs, runs };
 }
 
 /** @param previous The backoff after the last fault of the same kind. */
 export function faultBackoff(timing: Timing, previous: Backoff | undefined, moment: Moment, retryAfterMs = 0): Backoff {
-    const waitMs = Math.min(millis(timing.maxBackoff), previous ? 2 * previous.waitMs : backoffStep(timing, 0));
+    const waitMs = Math.min(millis(timing.maxBackoff), 2 * (previous?.waitMs ?? 0) || backoffStep(timing, 0, true));
     const runs = (previous?.runs ?? 0) + 1;
     if (retryAfterMs > waitMs / 2) return { until: moment.now + retryAfterMs, waitMs, runs, exact: true };
     return { until: after(waitMs, timing, moment), waitMs, runs };
@@ -52,8 +60,15 @@ export function reached(end: number, waitMs: number, now: number, { periodMs }: 
     return now >= end - (waitMs < periodMs / 2 ? 0 : Math.min(periodMs, waitMs) / 2);
 }
 
+/** Whether the row is read at every tick, however close ticks are. A longer `minInterval` than the default is obeyed. */
+export function isTriedAtEveryTick({ backoff, intervalMs }: Row): boolean {
+    return backoff?.waitMs === 0 && intervalMs <= millis(DEFAULT_TIMING.minInterval);
+}
+
 /** A person's run and a forced tick do not wait. */
 export function mayAttempt({ backoff }: { backoff?: Backoff }, now: number, run: RunContext): boolean {
     if (!backoff || run.forced || !run.unattended) return true;
+    // With no wait, a clock that is a little behind the last run's must not cost a tick.
+    if (backoff.waitMs === 0 && !backoff.exact) return true;
     return reached(backoff.until, backoff.exact ? 0 : backoff.waitMs, now, run);
 }

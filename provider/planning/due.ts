@@ -1,6 +1,6 @@
 import type { RunContext } from "../protocol/runContext";
 import type { BufferState, GroupRecord, Row } from "../state/state";
-import { mayAttempt, reached } from "./clocks";
+import { isTriedAtEveryTick, mayAttempt, reached } from "./clocks";
 import { hasWrongTimes } from "./wrongTimes";
 import { rowsWithRoom } from "./goals";
 import { isQuotaBlocked } from "./quotaLimits";
@@ -32,7 +32,7 @@ export function hasWork(state: BufferState, now: number, run: RunContext): boole
 export function isRowDue(row: Row, now: number, run: RunContext): boolean {
     if (row.unplaced && !row.reservationId) return false;
     if (row.condition || run.forced) return true;
-    return reached(row.nextCheck, row.intervalMs, now, run) && mayAttempt(row, now, run);
+    return (isTriedAtEveryTick(row) || reached(row.nextCheck, row.intervalMs, now, run)) && mayAttempt(row, now, run);
 }
 
 /** A schedule window has opened or closed since the targets were set. */

@@ -41,7 +41,7 @@ interface Shard extends Targets {
 }
 
 /** Where every zone is starved and too few instances are missing to try them all, they take turns. */
-const TURN = 15 * MINUTE;
+const TURN = 5 * MINUTE;
 
 export function coverByFallbacks(state: BufferState, demand: Demand, targets: Targets, now: number): [Row, Cover][] {
     const ranks = new Map(demand.offerings.flatMap(({ rows }, rank) => rows.map((row) => [row, rank] as const)));

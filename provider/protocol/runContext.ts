@@ -62,7 +62,7 @@ export function kindOf({ unattended, validateOnly, planFolder }: Partial<RunCont
 
 /** Fills in the defaults, and derives the permissions from the kind. */
 export function contextOf(given: Partial<RunContext>): RunContext {
-    const { kind = kindOf(given), forced = false, periodMs = 15 * MINUTE, deadlineMs = 20 * MINUTE } = given;
+    const { kind = kindOf(given), forced = false, periodMs = 5 * MINUTE, deadlineMs = 20 * MINUTE } = given;
     return {
         ...{ ...given, kind, forced, periodMs, deadlineMs },
         unattended: kind === "tick",

@@ -1,7 +1,9 @@
+import { millis } from "../declaration/durations";
 import { nextBlock, recordGain, recordRefusal, writesAtOnce, type Probe } from "../planning/blocks";
 import { capacityBackoff, mayAttempt } from "../planning/clocks";
 import { groupBy } from "../planning/collections";
 import type { Purpose } from "../planning/goals";
+import { offeringKey } from "../planning/offerings";
 import { plan } from "../planning/plan";
 import { isQuotaBlocked } from "../planning/quotaLimits";
 import { held, poolKey, timingOf } from "../planning/rows";
@@ -25,16 +27,46 @@ export async function acquire(run: Update, purpose: Purpose): Promise<boolean> {
     });
     const wanted = new Map(pools.flat().map((row) => [row, goals.get(row) ?? 0]));
     const attempts = run.writer.attempts.length;
-    await run.quotaUse.buyWithin(await run.groupWriter.writePendingTag(wanted), (allowed) =>
-        eachInTime(run, pools, (rows) =>
-            fillPool(
-                run,
-                rows.filter((row) => allowed.has(row)),
-                allowed,
-            ),
-        ),
-    );
+    await run.quotaUse.buyWithin(await run.groupWriter.writePendingTag(wanted), async (allowed) => {
+        const toFill = pools.map((rows) => rows.filter((row) => allowed.has(row)));
+        const inTurns = new Set(toFill.flat().filter((row) => takesTurns(run, row)));
+        const others = toFill.filter((rows) => !rows.some((row) => inTurns.has(row)));
+        await Promise.all([
+            eachInTime(run, others, (rows) => fillPool(run, rows, allowed)),
+            eachInTime(run, groupBy([...inTurns], offeringKey), ([key, rows]) => fillInTurns(run, key, rows, allowed)),
+        ]);
+    });
     return run.writer.attempts.length > attempts;
+}
+
+/** Azure picks a regional group's zone and does not name it, so starved regional rows may or may not share hardware. */
+function takesTurns({ context, state, probes }: Update, row: Row): boolean {
+    if (!context.unattended || context.forced || row.physicalZone !== undefined || !row.starved) return false;
+    return !probes.has(poolKey(row)) && timingOf(state, row).timeBackoff.every((step) => millis(step) === 0);
+}
+
+/** More than a region has zones, so that the tries go on where only one zone has capacity. */
+const TURNS_FOR_A_FILL = 5;
+
+/** Tries one row, and more for each that is filled, so that a drought costs one refusal however many rows wait. */
+async function fillInTurns(run: Update, offering: string, rows: Row[], goals: Map<Row, number>): Promise<void> {
+    const turns = run.probes.turnsOf(offering);
+    const waiting = fromRandomStart(run, rows);
+    while (waiting.length > 0 && turns.left > 0) {
+        const next = waiting.splice(0, turns.left);
+        turns.left -= next.length;
+        await eachInTime(run, next, async (row) => {
+            await fillPool(run, [row], goals);
+            const { refused, gained } = run.probes.of(poolKey(row), [row]);
+            if (refused === undefined) turns.left += gained > 0 ? TURNS_FOR_A_FILL : 1;
+        });
+    }
+}
+
+/** So that no subscription always wins a tie or always probes. */
+function fromRandomStart(run: Update, rows: Row[]): Row[] {
+    const start = Math.floor(run.random() * rows.length);
+    return [...rows.slice(start), ...rows.slice(0, start)];
 }
 
 /** Fills rows that want the same size in the same physical zone, the emptiest first. */
@@ -46,9 +78,7 @@ async function fillPool(run: Update, rows: Row[], goals: Map<Row, number>): Prom
 
     const need = (row: Row): number => (goals.get(row) ?? 0) - held(row);
     const filled = (row: Row): number => held(row) / row.targetCount;
-    // A random start, so that no subscription always wins a tie or always probes.
-    const start = Math.floor(run.random() * rows.length);
-    const waiting = new Set([...rows.slice(start), ...rows.slice(0, start)]);
+    const waiting = new Set(fromRandomStart(run, rows));
     const buying = new Set<Promise<void>>();
     while (buying.size > 0 || (waiting.size > 0 && hasTime(run))) {
         if (waiting.size === 0 || buying.size >= writesAtOnce(probe) || !hasTime(run)) {
@@ -71,7 +101,9 @@ async function fillPool(run: Update, rows: Row[], goals: Map<Row, number>): Prom
     }
 
     if (probe.refused === undefined && !hasTime(run)) return;
-    const backoff = capacityBackoff(timing, probe.gained > 0 ? 0 : probe.runs + 1, momentOf(run));
+    // A row that stays short with no refusal, as where no block fits, would gain nothing from the next tick.
+    const cautious = probe.refused === undefined || rows.some((row) => row.leftFailed);
+    const backoff = capacityBackoff(timing, probe.gained > 0 ? 0 : probe.runs + 1, momentOf(run), cautious);
     for (const row of rows.filter((row) => need(row) > 0 && !run.observed.isFaulted(row))) {
         recordShort(row, backoff, probe.refused !== undefined);
     }

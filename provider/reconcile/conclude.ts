@@ -1,4 +1,4 @@
-import { nextCheckOf, reached } from "../planning/clocks";
+import { CAUTIOUS_WAIT, nextCheckOf, reached } from "../planning/clocks";
 import { rowsWithRoom } from "../planning/goals";
 import { plan } from "../planning/plan";
 import { isQuotaBlocked } from "../planning/quotaLimits";
@@ -7,7 +7,7 @@ import { totalsOf } from "../planning/status";
 import { isLeftover, releasesFor } from "../planning/surplus";
 import { ownTags, runTagIn } from "../planning/tags";
 import { awaitsRead, recordDecision, recordFault, recordTimes } from "../state/rowLife";
-import type { Row } from "../state/state";
+import type { Backoff, Row } from "../state/state";
 import { unfinishedTakeover } from "./control";
 import { isKept } from "./groups";
 import type { GroupState } from "./observed";
@@ -32,13 +32,19 @@ export function conclude(run: Run): void {
         const missing = !row.undeclared && !row.reservationId;
         const stuck = row.condition ?? awaitsRead(row);
         const toDelete = !state.paused && isLeftover(row);
-        if (!waiting.has(row) && !missing && !stuck && !toDelete) recordFault(row);
+        if (!waiting.has(row) && !missing && !stuck && !toDelete) recordFault(row, undefined, keptBackoff(run, row));
         // It waits for quota and for no clock.
         if (!row.fault && row.backoff && isQuotaBlocked(state, row)) recordFault(row);
     }
     for (const [row, [status, reason]] of plan(state, run.clock.now()).statuses())
         recordDecision(row, { status, reason });
     Object.assign(state, totalsOf(state.rows));
+}
+
+/** A fallback's starved zones take turns, and a turn must not come before the wait of a reservation that is at risk. */
+function keptBackoff({ clock }: Run, { leftFailed, fault, backoff, shortfallSince }: Row): Backoff | undefined {
+    const isAtRisk = leftFailed && shortfallSince && !fault && backoff?.waitMs === CAUTIOUS_WAIT;
+    return isAtRisk && backoff.until > clock.now() ? backoff : undefined;
 }
 
 function concludeGroup(run: Run, group: GroupState): void {

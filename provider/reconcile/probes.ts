@@ -8,6 +8,7 @@ import type { Run } from "./run";
 export class PoolProbes {
     /** `runs` counts the runs before this one that gained nothing. */
     private readonly byPool = new Map<string, Probe & { runs: number }>();
+    private readonly turns = new Map<string, { left: number }>();
     private readonly skus = new Map<string, Promise<Sku[] | AzureError>>();
 
     constructor(private readonly run: Run) {}
@@ -26,6 +27,13 @@ export class PoolProbes {
         };
         this.byPool.set(pool, probe);
         return probe;
+    }
+
+    /** How many more starved regional rows of one size and region this run may try. */
+    turnsOf(offering: string): { left: number } {
+        const turns = this.turns.get(offering) ?? { left: 1 };
+        this.turns.set(offering, turns);
+        return turns;
     }
 
     /** Azure gives one code both for want of hardware and for a size that is closed to the subscription. */

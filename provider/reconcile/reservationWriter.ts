@@ -8,6 +8,7 @@ import {
     recordCondition,
     recordFault,
     recordLastGood,
+    recordLeftFailed,
     recordProven,
     recordReservation,
     recordUse,
@@ -82,6 +83,7 @@ export class ReservationWriter {
         const refused = await run.azure.budgeted(row.subscriptionId, "write", 1, async () => {
             if (!(await reread(run, row)) || row.condition !== "failed") return;
             recordFault(row, undefined, row.backoff);
+            if (held(row) > 0) recordLeftFailed(row);
             await this.writeBack(row);
         });
         if (refused) backOff(run, row, refused);
@@ -142,7 +144,14 @@ export class ReservationWriter {
         if (failed || (sent.outcome === "failed" && !intact)) {
             recordLastGood(row, lastGood);
             await this.writeBack(row);
+            if (lastGood > 0 && (failed || !(await this.showsLastWrite(row)))) recordLeftFailed(row);
         }
+    }
+
+    /** Where reads lag, one that showed the reservation intact after a refusal proved nothing. */
+    private async showsLastWrite(row: Row): Promise<boolean> {
+        const read = await fetchRow(this.run, row);
+        return !(read instanceof AzureError) && !row.condition && writeTagOf(read) === row.writtenAt;
     }
 
     private async writeBack(row: Row): Promise<void> {

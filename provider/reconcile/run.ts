@@ -72,7 +72,8 @@ export function startRun(deps: ReconcileDeps, state: BufferState, former: Former
 export function replan({ state, observed, clock }: Run): Plan {
     // A starved fallback hands its target to its other zones, so it is not filled while the shortfall lasts.
     const isFilled = (row: Row): boolean => held(row) >= row.targetCount && !(row.fallbackFor && row.shortfallSince);
-    for (const row of state.rows) if (row.starved && isFilled(row) && observed.isRead(row)) recordFilled(row);
+    for (const row of state.rows)
+        if ((row.starved ?? row.leftFailed) && isFilled(row) && observed.isRead(row)) recordFilled(row);
     const next = plan(state, clock.now());
     for (const [row, target] of next.targets) recordDecision(row, target);
     return next;

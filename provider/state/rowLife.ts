@@ -66,7 +66,11 @@ export function recordShort(row: Row, backoff: Backoff, refused: boolean): void 
 }
 
 export function recordFilled(row: Row): void {
-    change(row, { starved: undefined });
+    change(row, { starved: undefined, leftFailed: undefined });
+}
+
+export function recordLeftFailed(row: Row): void {
+    change(row, { leftFailed: true });
 }
 
 export function recordReservation(row: Row, reservationId: string | undefined): void {

@@ -85,6 +85,8 @@ export interface RowFields {
     fault?: Fault;
     /** It ended a run short of hardware, so the next run opens with one instance. */
     starved?: true;
+    /** While it has been short, a refusal left it `Failed` with capacity in it. Each try in its pool risks that again. */
+    leftFailed?: true;
     /** The most that it may hold, while an operation runs or until it is read after a killed run. */
     atMost?: number;
     /** It held this count, or a write of it got no answer. For a while, a read that says less may be stale. */

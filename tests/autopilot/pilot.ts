@@ -77,7 +77,7 @@ export function pilot(folder: string, thresholds = {}) {
             close: async () => {},
         }),
     };
-    const tick = (context = {}) => cycle(surroundings, { ...TICK, ...context }, thresholds);
+    const tick = (context = {}) => cycle(surroundings, { ...TICK, periodMs: 15 * MINUTE, ...context }, thresholds);
 
     async function tickFor(ms: number) {
         const outcomes = [];

@@ -10,7 +10,7 @@ const NOW = Date.parse("2030-01-01T10:07:00Z");
 
 describe("the schedule", () => {
     for (const [text, next, periodMs] of [
-        [DEFAULT_SCHEDULE, "01-01T10:15:00", 15 * MINUTE],
+        [DEFAULT_SCHEDULE, "01-01T10:10:00", 5 * MINUTE],
         ["*/5 * * * *", "01-01T10:10:00", 5 * MINUTE],
         [' "30  0 9-17 * * Monday-friday" ', "01-01T11:00:30", HOUR],
         ["0 5/15 * * * *", "01-01T10:20:00", 15 * MINUTE],
@@ -39,7 +39,7 @@ describe("the schedule", () => {
 
     for (const text of ["15m", "0 61 * * * *", "0 0 0 30 2 *"]) {
         it(`refuses ${text}, and shows one that works`, () => {
-            assert.throws(() => parseSchedule(text, NOW), /BUFFER_SCHEDULE.*such as "0 \*\/15/);
+            assert.throws(() => parseSchedule(text, NOW), /BUFFER_SCHEDULE.*such as "0 \*\/5/);
         });
     }
 
@@ -54,7 +54,7 @@ describe("the schedule", () => {
             if (minutes.length === 4) stop.abort();
         };
         await clock.run(repeat(parseSchedule(DEFAULT_SCHEDULE), clock, stop.signal, work));
-        assert.deepEqual(minutes, [7, 15, 45, 0]);
+        assert.deepEqual(minutes, [7, 10, 35, 40]);
     });
 
     it("goes on at the next time after the clock was set back by years", async () => {
@@ -65,7 +65,7 @@ describe("the schedule", () => {
         const stop = new AbortController();
         const work = async () => void (clock.now() > start && stop.abort());
         await clock.run(repeat(parseSchedule(DEFAULT_SCHEDULE), host, stop.signal, work));
-        assert.equal(clock.now() - start, 15 * MINUTE);
+        assert.equal(clock.now() - start, 5 * MINUTE);
     });
 });
 

@@ -69,7 +69,7 @@ describe("acquiring", () => {
     it("ignores the backoff in a forced tick and in a person's `up`", async () => {
         const { azure, stack } = world();
         azure.capacity.set(pool(), 0);
-        await stack.up(buffer([pinned(4)]));
+        await stack.up(buffer([pinned(4, { timeBackoff: ["15m"] })]));
         azure.capacity.add(pool(), 1);
         assert.equal(await stack.tick(), "idle");
         await stack.tick({ forced: true });

@@ -40,7 +40,7 @@ describe("a large buffer under Azure's throttling", () => {
         await clock.advance(4 * HOUR);
         const due = new Set(
             stack.state.rows
-                .filter((row) => row.nextCheck <= clock.now() + 7.5 * MINUTE)
+                .filter((row) => row.nextCheck <= clock.now() + 2.5 * MINUTE)
                 .map((row) => row.subscriptionId),
         );
         azure.calls.clear();

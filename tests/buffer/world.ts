@@ -36,12 +36,12 @@ export function world(options: EmulatorOptions = {}) {
     const printed: string[] = [];
     const stack = new SimulatedStack(azure, clock, { log: (line) => printed.push(line) });
 
-    /** Ticks every 15 minutes for this long, and gives the outcomes. */
-    async function tickFor(ms: number) {
+    /** Ticks for this long, and gives the outcomes. */
+    async function tickFor(ms: number, periodMs = 15 * MINUTE) {
         const outcomes = [];
-        for (let at = clock.now() + 15 * MINUTE, end = clock.now() + ms; at <= end; at += 15 * MINUTE) {
+        for (let at = clock.now() + periodMs, end = clock.now() + ms; at <= end; at += periodMs) {
             await clock.advance(Math.max(0, at - clock.now()));
-            outcomes.push(await stack.tick());
+            outcomes.push(await stack.tick({ periodMs }));
         }
         return outcomes;
     }

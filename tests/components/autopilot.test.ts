@@ -34,10 +34,10 @@ describe("Autopilot", () => {
     it("runs one tick every 15 minutes as the identity, on a backend and a store of its own", async () => {
         const { one, all, env, result, called } = await deploy();
         const account = all("StorageAccount")[0].name;
-        assert.equal(one("Job").configuration.scheduleTriggerConfig.cronExpression, "*/15 * * * *");
+        assert.equal(one("Job").configuration.scheduleTriggerConfig.cronExpression, "*/5 * * * *");
         assert.deepEqual(one("Job").identity.userAssignedIdentities, ["/identity"]);
         assert.equal(env().CAPACITY_BUFFER_STACK, "prod");
-        assert.equal(env().BUFFER_SCHEDULE, "0 */15 * * * *");
+        assert.equal(env().BUFFER_SCHEDULE, "0 */5 * * * *");
         assert.equal(env().CAPACITY_BUFFER_STORE, `https://${account}.table.core.windows.net/autopilot`);
         assert.equal(env().PULUMI_BACKEND_URL, `azblob://state?storage_account=${account}`);
         assert.equal(
@@ -150,7 +150,7 @@ describe("Autopilot", () => {
 
     it("alerts once two ticks in a row have not ended well, whatever the schedule", async () => {
         for (const [schedule, cron, windowSize] of [
-            [undefined, "*/15 * * * *", "PT1H"],
+            [undefined, "*/5 * * * *", "PT1H"],
             [" 5  * * * * ", "5 * * * *", "PT3H"],
             ["0 */5 6-20 * * *", "*/5 6-20 * * *", "P1D"],
             ["0 5/15 * * * *", "5/15 * * * *", "PT1H"],

@@ -20,7 +20,7 @@ describe("a valid declaration", () => {
                     zoneStrategy: "balanced",
                     allowZoneRebalance: false,
                     familyQuotaWeight: 1,
-                    timeBackoff: ["PT15M", "PT30M"],
+                    timeBackoff: ["PT0S"],
                     maxBackoff: "PT24H",
                     minInterval: "PT5M",
                     maxInterval: "PT4H",
@@ -127,6 +127,7 @@ describe("arguments as people type them", () => {
             ["familyQuotaWeight", 1e-7, 1e-7, "0.0000001"],
             ["maxBackoff", "PT1H30M", "PT90M", "pt1h30m", "90m", "1.5h", " 90 minutes ", "5400s"],
             ["maxBackoff", "PT168H", "P7D", "P1W", "7d"],
+            ["timeBackoff", ["PT0S", "PT0S", "PT1H"], ["0s", 0, "1h"], ["0m", " 0 ", "60m"]],
             ["timeBackoff", ["PT30M", "PT1S", "PT30M"], ["30m", "1s", "30 min"]],
         ],
     );

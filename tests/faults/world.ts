@@ -86,6 +86,8 @@ export function randomWorld(seed: number, kinds: readonly FaultKind[] = []): Wor
         const zoneMap = Object.fromEntries(rng.shuffled(physical).map((zone, index) => [index + 1, zone]));
         azure.subscription(id).setZoneMap(location, zoneMap);
     }
+    // Ticks cost the same in any world, so few worlds can have the default 5 minutes.
+    const shortestPeriod = [5 * MINUTE, 15 * MINUTE][seed % 7] ?? HOUR;
     const world: World = {
         ...{ rng, clock, azure, location, teams, lagMs, steps, log },
         stack: new SimulatedStack(azure, clock, { seed }),
@@ -94,7 +96,7 @@ export function randomWorld(seed: number, kinds: readonly FaultKind[] = []): Wor
         members: new Set(),
         everMembers: new Set(),
         handMade: groupId(HUB, "legacy", "hand-made"),
-        periodMs: rng.pick([15 * MINUTE, HOUR, HOUR, 3 * HOUR, 6 * HOUR]),
+        periodMs: rng.pick([shortestPeriod, HOUR, HOUR, 3 * HOUR, 6 * HOUR]),
     };
     if (kinds.includes("fallbacks") && (kinds.length <= 3 || seed % 5 === 4)) {
         world.fallbackRng = new Rng(seededRandom(seed, 12));

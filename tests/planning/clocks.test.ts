@@ -1,12 +1,13 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { HOUR, MINUTE } from "../../provider/runtime/clock";
-import { DEFAULT_TIMING as timing } from "../../provider/declaration/declaration";
+import { DEFAULT_TIMING } from "../../provider/declaration/declaration";
 import { capacityBackoff, faultBackoff, mayAttempt, nextCheckOf } from "../../provider/planning/clocks";
 import { PERSON, TICK } from "../../provider/protocol/runContext";
 import { times } from "../declaration/given";
 import { forAll } from "./property";
 
+const timing = { ...DEFAULT_TIMING, timeBackoff: ["PT15M", "PT30M"] };
 const moment = { now: 0, draw: 0.5 };
 const draw = fc.double({ min: 0, max: 1, maxExcluded: true, noNaN: true });
 
@@ -20,7 +21,7 @@ describe("a row's clocks", () => {
     it("double after other faults, up to maxBackoff", () => {
         let backoff;
         assert.deepEqual(
-            times(9, () => (backoff = faultBackoff(timing, backoff, moment)).until / HOUR),
+            times(9, () => (backoff = faultBackoff(DEFAULT_TIMING, backoff, moment)).until / HOUR),
             [0.25, 0.5, 1, 2, 4, 8, 16, 24, 24],
         );
     });
@@ -53,7 +54,10 @@ describe("a row's clocks", () => {
         forAll({ draw }, ({ draw }) => {
             const firstTick = (runs) =>
                 [0, 15, 30, 45].find((minutes) =>
-                    mayAttempt({ backoff: capacityBackoff(timing, runs, { now: 0, draw }) }, minutes * MINUTE, TICK),
+                    mayAttempt({ backoff: capacityBackoff(timing, runs, { now: 0, draw }) }, minutes * MINUTE, {
+                        ...TICK,
+                        periodMs: 15 * MINUTE,
+                    }),
                 );
             assert.deepEqual([1, 2].map(firstTick), [15, 30]);
         }));

@@ -15,7 +15,7 @@ describe("CAPACITY_BUFFER_RUN", () => {
 
     it("accepts the JSON of release 0.1.0", () => {
         const times = { forced: false, periodMs: 900_000, deadlineMs: 600_000 };
-        assert.deepEqual(read({ unattended: true, ...times, ...OF_TICK }), { ...TICK, ...OF_TICK });
+        assert.deepEqual(read({ unattended: true, ...times, ...OF_TICK }), { ...TICK, ...times, ...OF_TICK });
         assert.equal(read({ unattended: false, ...times, planFolder: "plans" }).kind, "plan");
         assert.equal(read({ validateOnly: true }).kind, "validate");
     });

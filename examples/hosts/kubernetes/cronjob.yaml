@@ -14,7 +14,7 @@ metadata:
   name: autopilot
   namespace: capacity
 spec:
-  schedule: "*/15 * * * *"
+  schedule: "*/5 * * * *"
   timeZone: Etc/UTC
   concurrencyPolicy: Forbid
   startingDeadlineSeconds: 600
@@ -39,7 +39,7 @@ spec:
                 - name: CAPACITY_BUFFER_STACK
                   value: prod
                 - name: BUFFER_SCHEDULE
-                  value: "0 */15 * * * *"
+                  value: "0 */5 * * * *"
                 - name: CAPACITY_BUFFER_STORE
                   value: https://ACCOUNT.table.core.windows.net/autopilot
                 - name: PULUMI_BACKEND_URL

@@ -3,7 +3,7 @@ name: Tick
 on:
   # GitHub starts scheduled runs late, most of all on the hour, and sometimes not at all.
   schedule:
-    - cron: "7,22,37,52 * * * *"
+    - cron: "2-57/5 * * * *"
   workflow_dispatch:
 
 concurrency: tick
@@ -31,7 +31,7 @@ jobs:
         working-directory: buffers
         env:
           CAPACITY_BUFFER_STACK: prod
-          BUFFER_SCHEDULE: "0 7,22,37,52 * * * *"
+          BUFFER_SCHEDULE: "0 2-57/5 * * * *"
           CAPACITY_BUFFER_STORE: ${{ vars.CAPACITY_BUFFER_STORE }}
           CAPACITY_BUFFER_WEBHOOK: ${{ secrets.CAPACITY_BUFFER_WEBHOOK }}
           PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
