@@ -25,6 +25,11 @@ const program = new Command("capacity-buffer")
 const stackOption = (description: string): Option =>
     new Option("-s, --stack <name>", description).env("CAPACITY_BUFFER_STACK");
 
+const stacksOption = (): Option =>
+    stackOption("a stack, as NAME or NAME=FOLDER; repeat it or use commas for several").argParser(
+        (text, earlier: string[] = []) => [...earlier, text],
+    );
+
 const cwdOption = (): Option =>
     new Option("-C, --cwd <folder>", "the folder of the Pulumi project (default: the working directory)");
 
@@ -64,11 +69,7 @@ stackCommand("tick", "run one cycle: refresh the buffers that are due, and top u
 program
     .command("run")
     .description("tick now and then on a schedule, until stopped")
-    .addOption(
-        stackOption("a stack, as NAME or NAME=FOLDER; repeat it or use commas for several")
-            .argParser((text, earlier: string[] = []) => [...earlier, text])
-            .makeOptionMandatory(),
-    )
+    .addOption(stacksOption().makeOptionMandatory())
     .addOption(cwdOption())
     .addOption(storeOption())
     .addOption(new Option("--schedule <ncrontab>", 'in UTC (default: "0 */5 * * * *")').env("BUFFER_SCHEDULE"))
@@ -115,13 +116,21 @@ stackCommand("log", "list attempts, observations, alerts and ticks, oldest first
 
 program
     .command("report")
-    .description("write a page on what was held, used and spent, or a CSV for chargeback")
-    .addOption(stackOption("the Pulumi stack").makeOptionMandatory())
+    .description("write a page on what was held, used and spent, or a CSV or JSON for chargeback")
+    .addOption(stacksOption().makeOptionMandatory())
     .addOption(cwdOption())
     .addOption(storeOption())
     .option("--since <time>", "a time in UTC, or a duration before now (default: 30 days before the end)")
     .option("--until <time>", "the same, for the end (default: now)")
+    .addOption(
+        new Option("--month <month>", "a calendar month in UTC, such as 2030-01, or last").conflicts([
+            "since",
+            "until",
+        ]),
+    )
+    .option("--allocate-idle <by>", "share idle cost out, by usage or by guarantee")
     .option("--csv", "write the chargeback instead of the page")
+    .addOption(new Option("--json", "print the chargeback and its totals as JSON").conflicts("csv"))
     .option("--out <file>", "the file, or - for standard output (default: capacity-report.html or .csv)")
     .action(async (flags: ReportFlags) => (await import("./commands/report.js")).report(flags));
 

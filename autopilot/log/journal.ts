@@ -3,7 +3,7 @@ import { digest } from "../../provider/planning/names";
 import type { Attempt } from "../../provider/state/state";
 import type { BufferSnapshot } from "../../provider/state/snapshot";
 import { observationOf, usageOf } from "./observation";
-import { LOG_VERSION, type LogEntry } from "../store/entries";
+import { DATING_TOLERANCE, LOG_VERSION, type LogEntry } from "../store/entries";
 
 /** How far one buffer has been logged. */
 export interface LogCursor {
@@ -12,6 +12,8 @@ export interface LogCursor {
     /** How many attempts, and the time of the last. */
     attempts: { count: number; at: number };
     observation?: Written;
+    /** When the buffer was last found in the stack. A delete leaves no record of its own time. */
+    seenAt?: number;
     /** By size. */
     usage: Record<string, Written>;
     /** A digest of the teams with which `usage` was written. */
@@ -22,6 +24,8 @@ interface Written {
     digest: string;
     at: number;
 }
+
+const DEPLOYED = "deployed";
 
 /** By instance id. */
 export type LogCursors = Record<string, LogCursor>;
@@ -81,9 +85,15 @@ export function newEntries(
             const entry = { ...about(instanceId, name, `use-${digest(use.sku, 8)}`), kind: "usage", ...use } as const;
             return [use.sku, write(entry, use, mark?.usage[use.sku], usageRestMs)];
         });
+        const deployed = Object.keys(before).length > 0 ? lateDeployment(buffer, mark, now) : undefined;
+        if (deployed) {
+            const stamp = about(instanceId, name, `${serial(attemptCount)}-${DEPLOYED}`, deployed.to);
+            const previousUntilUtc = new Date(deployed.from).toISOString();
+            entries.push({ ...stamp, kind: "observation", ...seen, previousUntilUtc });
+        }
         const id = `seen-${serial(attemptCount)}-${digest(seen, 8)}`;
         bookmarks[instanceId] = {
-            ...{ name, location },
+            ...{ name, location, seenAt: now },
             attempts: {
                 count: attemptCount,
                 at: attempts.reduce((at, { attempt }) => Math.max(at, timeOf(attempt)), lastAt),
@@ -91,28 +101,64 @@ export function newEntries(
             observation: write(
                 { ...about(instanceId, name, id), kind: "observation", ...seen },
                 seen,
-                mark?.observation,
+                deployed ? undefined : mark?.observation,
                 0,
             ),
             usage: Object.fromEntries(usage),
             ...(teams && { teams }),
         };
     }
-    for (const [instanceId, { name, location }] of Object.entries(before).filter(([id]) => !bookmarks[id])) {
-        entries.push({ ...about(instanceId, name, "gone"), kind: "observation", location, sizes: [] });
+    for (const [instanceId, { name, location, seenAt }] of Object.entries(before).filter(([id]) => !bookmarks[id])) {
+        const previousUntilUtc = seenAt === undefined ? undefined : new Date(Math.min(seenAt, now)).toISOString();
+        entries.push({
+            ...about(instanceId, name, "gone"),
+            kind: "observation",
+            location,
+            sizes: [],
+            previousUntilUtc,
+        });
     }
     return { entries, bookmarks };
 }
 
-/** As {@link newEntries}, but only attempts and notes. Figures are logged after the clock has been checked. */
+/** The first and the last change of a count by deployments that no tick followed in time. The state shows their result. */
+function lateDeployment(
+    { attemptHistory }: BufferSnapshot,
+    mark: LogCursor | undefined,
+    now: number,
+): { from: number; to: number } | undefined {
+    const changes = attemptHistory
+        .filter(({ number }) => number >= (mark?.attempts.count ?? 0))
+        .map(({ attempt }) => attempt)
+        .filter(({ outcome, from, to }) => outcome === "succeeded" && from !== to);
+    const [first, last] = [changes[0], changes.at(-1)];
+    if (!first || !last || changes.some(({ unattended }) => unattended)) return undefined;
+    const late = now - first.at > DATING_TOLERANCE && first.at > (mark?.observation?.at ?? 0) && last.at < now;
+    return late ? { from: first.at, to: last.at } : undefined;
+}
+
+/** Whether the entry is the result of a deployment, and so has the time of that deployment and not of a tick. */
+export function isDeploymentResult({ id }: LogEntry): boolean {
+    return id.endsWith(`-${DEPLOYED}`);
+}
+
+/** As {@link newEntries}, but only what has a time of its own. The rest is logged after the clock has been checked. */
 export function newAttempts(buffers: BufferSnapshot[], before: LogCursors, now: number): ReturnType<typeof newEntries> {
     const { entries, bookmarks } = newEntries(buffers, before, now);
+    const results = entries.filter(isDeploymentResult);
+    const outdated = new Set(results.map((entry) => "instanceId" in entry && entry.instanceId));
     const moved = Object.entries(bookmarks).map(([id, mark]): [string, LogCursor] => [
         id,
-        { ...mark, observation: before[id]?.observation, usage: before[id]?.usage ?? {}, teams: before[id]?.teams },
+        {
+            ...mark,
+            seenAt: before[id]?.seenAt,
+            observation: outdated.has(id) ? undefined : before[id]?.observation,
+            usage: before[id]?.usage ?? {},
+            teams: before[id]?.teams,
+        },
     ]);
     return {
-        entries: entries.filter(({ kind }) => kind === "attempt" || kind === "note"),
+        entries: [...entries.filter(({ kind }) => kind === "attempt" || kind === "note"), ...results],
         bookmarks: { ...before, ...Object.fromEntries(moved) },
     };
 }

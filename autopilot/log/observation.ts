@@ -8,7 +8,9 @@ import type { ObservationEntry, QuotaObservation, TeamUsage, UsageEntry, ZoneObs
 
 const MOST_CONSUMERS = 2000;
 
-export function observationOf(buffer: BufferSnapshot): Pick<ObservationEntry, "location" | "sizes" | "quota"> {
+export function observationOf(
+    buffer: BufferSnapshot,
+): Pick<ObservationEntry, "location" | "sizes" | "quota" | "tags" | "emulated"> {
     const sizes = [...groupBy(buffer.rows, ({ offering }) => offering)].map(([sku, rows]) => ({
         sku,
         ...(rows[0]!.location !== buffer.location && { location: rows[0]!.location }),
@@ -16,7 +18,13 @@ export function observationOf(buffer: BufferSnapshot): Pick<ObservationEntry, "l
         hourlyPrice: rows[0]!.hourlyPrice,
         zones: [...groupBy(rows, (row) => row.physicalZone ?? row.zone)].map(([zone, rows]) => inZone(zone, rows)),
     }));
-    return { location: buffer.location, sizes, quota: scarcestQuotas(buffer) };
+    return {
+        location: buffer.location,
+        sizes,
+        quota: scarcestQuotas(buffer),
+        tags: buffer.tags,
+        emulated: buffer.emulated,
+    };
 }
 
 function scarcestQuotas({ quotas = [] }: BufferSnapshot): QuotaObservation[] | undefined {

@@ -5,6 +5,9 @@
 
 export const LOG_VERSION = 1;
 
+/** A change is dated by the tick that finds it, unless that could be late by more than this many milliseconds. */
+export const DATING_TOLERANCE = 3_600_000;
+
 interface Entry {
     v: typeof LOG_VERSION;
     /** With `atUtc` it names the entry, so that writing it twice leaves one. Letters, digits and hyphens. */
@@ -45,6 +48,11 @@ export interface ObservationEntry extends BufferEntry {
     sizes: SizeObservation[];
     /** For each quota, the subscription that has least of it left. */
     quota?: QuotaObservation[];
+    /** The buffer's own tags. Empty if they are a secret. Release 0.1.0 wrote neither this nor `emulated`. */
+    tags?: Record<string, string>;
+    emulated?: boolean;
+    /** The observation before this one is known to hold only until then, since a deployment or a delete followed. */
+    previousUntilUtc?: string;
 }
 
 export interface SizeObservation {

@@ -73,14 +73,18 @@ export class TableStore implements Store {
     async *entries({ since = 0, until }: TimeRange = {}): AsyncIterable<LogEntry> {
         const to = until === undefined ? "9" : new Date(until).toISOString();
         const damaged: string[] = [];
-        for await (const entity of this.between(new Date(since).toISOString(), to)) {
-            const stored = parsed(textIn(entity));
-            if (!isRecord(stored)) damaged.push(entity.rowKey);
-            const entry = readEntry(stored ?? {});
-            if (entry) yield entry;
-        }
-        if (damaged.length > 0) {
-            this.warn?.(`Log entries that cannot be read are left out: ${firstFew(damaged, 3)}.`);
+        try {
+            for await (const entity of this.between(new Date(since).toISOString(), to)) {
+                const stored = parsed(textIn(entity));
+                if (!isRecord(stored)) damaged.push(entity.rowKey);
+                const entry = readEntry(stored ?? {});
+                if (entry) yield entry;
+            }
+        } finally {
+            // Also for a reader that stops early.
+            if (damaged.length > 0) {
+                this.warn?.(`Log entries that cannot be read are left out: ${firstFew(damaged, 3)}.`);
+            }
         }
     }
 

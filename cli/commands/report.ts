@@ -1,53 +1,60 @@
-import { snapshotOf } from "../../provider/state/snapshot";
-import { readStack, type StackState } from "../../autopilot/pulumi/stackState";
-import { openStore, type Store, type StoreAddress } from "../../autopilot/store";
-import { timeFlag } from "./log";
-import { HOLDS_FOR } from "../../operations/report/account";
+import { IDLE_ALLOCATIONS, type IdleAllocation } from "../../operations/report/charges";
 import { renderCsv } from "../../operations/report/csv";
-import { figuresOf } from "../../operations/report/figures";
+import { type Figures, figuresOf } from "../../operations/report/figures";
+import { documentOf } from "../../operations/report/json";
+import { openStackLogs } from "../../operations/report/stackLogs";
+import { type PeriodFlags, windowOf } from "../periodFlags";
 import { renderPage } from "../render/html/page";
 import { save } from "../render/html/save";
-import type { Span } from "../../operations/report/timeline";
+import { unallocatedIdle } from "../render/html/spend";
+import { stacksFlag } from "../stackFlag";
 
-export interface ReportFlags extends StoreAddress {
+export interface ReportFlags extends PeriodFlags {
+    /** Each is a list of `NAME` or `NAME=FOLDER`, with commas between. */
+    stack: string[];
+    cwd?: string;
+    store?: string;
     out?: string;
     csv?: boolean;
-    since?: string;
-    until?: string;
+    json?: boolean;
+    allocateIdle?: string;
 }
 
+type Format = "html" | "csv" | "json";
+
 export async function report(flags: ReportFlags): Promise<void> {
-    const window = windowOf(flags, Date.now());
-    const text = await reportText(flags, window, await readStack(flags), await openStore(flags));
-    const { out = isCsv(flags) ? "capacity-report.csv" : "capacity-report.html" } = flags;
+    const format = formatOf(flags);
+    const figures = await estimate(flags, Date.now());
+    const warning = unallocatedIdle(figures);
+    if (warning) console.error(`warning: ${warning}`);
+
+    const text = reportText(figures, format);
+    const { out = format === "json" ? "-" : `capacity-report.${format}` } = flags;
     if (out === "-") process.stdout.write(text);
     else await save("--out", out, text);
 }
 
-export function windowOf({ since, until }: Pick<ReportFlags, "since" | "until">, now: number): Span {
-    // What has not happened yet costs nothing so far.
-    const to = Math.min(now, until === undefined ? now : timeFlag("--until", until, now));
-    const from = since === undefined ? timeFlag("--since", "30d", to) : timeFlag("--since", since, now);
-    if (from >= to) throw new Error(`--since must be before ${to < now ? "--until" : "now"}, and is "${since}".`);
-    return { from, to };
+async function estimate(flags: ReportFlags, now: number): Promise<Figures> {
+    const window = windowOf(flags, now);
+    const allocateIdle = allocationFlag(flags.allocateIdle);
+    const addresses = stacksFlag(flags.stack, flags.cwd).map((address) => ({ ...address, store: flags.store }));
+    const startAskedFor = (flags.since ?? flags.month) !== undefined;
+    return figuresOf(await openStackLogs(addresses, window.from, now), { window, startAskedFor, allocateIdle });
 }
 
-export async function reportText(
-    flags: ReportFlags,
-    window: Span,
-    { buffers }: Pick<StackState, "buffers">,
-    store: Store,
-): Promise<string> {
-    const figures = await figuresOf({
-        stack: flags.stack,
-        snapshots: buffers.map(snapshotOf),
-        entries: store.entries({ since: Math.max(0, window.from - HOLDS_FOR), until: window.to }),
-        window,
-        startAskedFor: flags.since !== undefined,
-    });
-    return isCsv(flags) ? renderCsv(figures) : renderPage(figures);
+export function reportText(figures: Figures, format: Format): string {
+    if (format === "json") return `${JSON.stringify(documentOf(figures), undefined, 2)}\n`;
+    return format === "csv" ? renderCsv(figures) : renderPage(figures);
 }
 
-function isCsv({ csv, out = "" }: ReportFlags): boolean {
-    return csv === true || /\.csv$/i.test(out);
+export function formatOf({ csv, json, out = "" }: Pick<ReportFlags, "csv" | "json" | "out">): Format {
+    if (csv || json) return csv ? "csv" : "json";
+    return /\.csv$/i.test(out) ? "csv" : /\.json$/i.test(out) ? "json" : "html";
+}
+
+function allocationFlag(text: string | undefined): IdleAllocation | undefined {
+    if (text === undefined) return undefined;
+    const allocation = IDLE_ALLOCATIONS.find((name) => name === text.trim().toLowerCase());
+    if (!allocation) throw new Error(`--allocate-idle must be ${IDLE_ALLOCATIONS.join(" or ")}, and is "${text}".`);
+    return allocation;
 }

@@ -4,11 +4,11 @@ import type { MetricsServer } from "../../autopilot/metrics/server";
 import type { LogLine } from "../../autopilot/tick/recorder";
 import { repeat, tickInChild } from "../../autopilot/tick/run";
 import { DEFAULT_SCHEDULE, parseSchedule, SCHEDULE_VARIABLE } from "../../autopilot/tick/schedule";
-import type { StackAddress } from "../../autopilot/pulumi/stackState";
 import { printLine } from "../../autopilot/tick/tick";
 import { systemClock } from "../../provider/runtime/clock";
 import { timeLimitFlag } from "../durationFlag";
 import { stopSignal } from "../signals";
+import { stacksFlag } from "../stackFlag";
 
 export interface RunFlags {
     /** Each is a list of `NAME` or `NAME=FOLDER`, with commas between. */
@@ -25,7 +25,7 @@ export async function run(flags: RunFlags): Promise<void> {
     const text = flags.schedule?.trim() || DEFAULT_SCHEDULE;
     const schedule = parseSchedule(text);
     const timeLimitMs = timeLimitFlag(flags.timeLimit);
-    const stacks = stacksIn(flags);
+    const stacks = stacksFlag(flags.stack, flags.cwd);
     const metrics = await metricsServer(flags);
     const stop = stopSignal();
     setMaxListeners(0, stop);
@@ -52,14 +52,4 @@ async function metricsServer({ metricsPort, metricsHost }: RunFlags): Promise<Me
         return undefined;
     }
     return (await import("../../autopilot/metrics/server.js")).serveMetrics(metricsPort, metricsHost);
-}
-
-function stacksIn({ stack: lists, cwd }: RunFlags): StackAddress[] {
-    const entries = new Set(lists.flatMap((list) => list.split(",")).map((entry) => entry.trim()));
-    entries.delete("");
-    if (entries.size === 0) throw new Error("Name a stack with --stack or CAPACITY_BUFFER_STACK.");
-    return [...entries].map((entry) => {
-        const [stack = "", folder] = entry.split(/\s*=\s*(.*)/);
-        return { stack, cwd: folder || cwd };
-    });
 }

@@ -33,5 +33,5 @@ export async function whatIfWithFigures(question: Question, seed: number): Promi
         log(at);
     });
     idleUntil(window.to);
-    return [answer, await figuresOf({ stack: `simulation with seed ${seed}`, snapshots, entries, window })];
+    return [answer, await figuresOf([{ stack: `simulation with seed ${seed}`, snapshots, entries }], { window })];
 }

@@ -33,6 +33,7 @@ export interface BufferSnapshot extends Pick<
     emulated: boolean;
     /** Empty if the tags are a secret. */
     tags: Record<string, string>;
+    secretTags?: boolean;
     /** Why nothing may be bought or released. */
     halted?: string;
     rows: RowSnapshot[];
@@ -100,6 +101,7 @@ export function revealingSnapshotOf({ urn, displayName, state, change, secrets }
         ...{ urn, instanceId, location, resourceGroupName, emulated, status, currentCount, shortfall, surplus },
         name: displayName ?? state.bufferOwner.name,
         tags: secrets?.includes("tags") ? {} : (state.tags ?? {}),
+        secretTags: secrets?.includes("tags"),
         halted: state.halted?.message,
         rows: state.rows.map((row) => ({
             ...row,

@@ -114,16 +114,19 @@ describe("what the autopilot keeps", () => {
         assert.equal((await logged("attempt")).length, 0);
     });
 
-    it("is not written to by an idle tick, but for the lease", async () => {
-        const { azure, stack, store, tick } = pilot(folder());
+    it("is not written to by an idle tick, but for the lease and the time at which it saw each buffer", async () => {
+        const { azure, clock, stack, store, tick } = pilot(folder());
         await stack.up(buffer([pinned(2)]));
         await tick();
-        const before = structuredClone(store.documents);
+        const memo = (await store.get("memo"))!.value;
+        await clock.advance(1000);
+        memo.bookmarks[stack.state.instanceId].seenAt = clock.now();
         let appends = 0;
         store.append = async () => void appends++;
         azure.calls.clear();
 
         assert.equal((await tick()).outcome, "idle");
-        assert.deepEqual([store.documents, appends, azure.calls.all()], [before, 0, []]);
+        assert.deepEqual([[...store.documents.keys()], appends, azure.calls.all()], [["memo"], 0, []]);
+        assert.deepEqual((await store.get("memo"))!.value, memo);
     });
 });

@@ -6,7 +6,10 @@ import { join } from "node:path";
 import { mock } from "node:test";
 import { newEntries } from "../../autopilot/log/journal";
 import { FolderStore } from "../../autopilot/store/folder";
-import { reportText, windowOf } from "../../cli/commands/report";
+import { formatOf, reportText } from "../../cli/commands/report";
+import { windowOf } from "../../cli/periodFlags";
+import { figuresOf } from "../../operations/report/figures";
+import { stackLogOf } from "../../operations/report/stackLogs";
 import { save } from "../../cli/render/html/save";
 import { simulate } from "../../cli/commands/simulate";
 import { DAY, HOUR } from "../../provider/runtime/clock";
@@ -33,8 +36,11 @@ describe("writing a report", () => {
         const store = new FolderStore(folder);
         await store.append(newEntries([snapshotOf({ urn: "urn", state: stack.state })], {}, clock.now()).entries);
         const window = { from: clock.now() + 5 * HOUR, to: clock.now() + 15 * HOUR };
-        return (flags, secrets: string[] = []) =>
-            reportText({ stack: "prod", ...flags }, window, { buffers: [{ state: stack.state, secrets }] }, store);
+        return (flags, secrets: string[] = []) => written(flags, window, { state: stack.state, secrets }, store);
+    }
+    async function written(flags, window, stored, store) {
+        const log = await stackLogOf("prod", store, async () => [snapshotOf(stored)], window.from, window.to);
+        return reportText(await figuresOf([log], { window }), formatOf(flags));
     }
     const charged = (csv) => parse(csv, { bom: true, columns: true }).map((l) => [l.subscription, l.cost_usd, l.tags]);
 
@@ -70,6 +76,27 @@ describe("writing a report", () => {
         });
     });
 
+    it("takes a calendar month in UTC as people write it, up to now", () => {
+        const now = Date.parse("2028-03-10");
+        const february = { from: Date.parse("2028-02-01"), to: Date.parse("2028-03-01") };
+        for (const month of [
+            "2028-02",
+            " 2028-2 ",
+            "2028/02",
+            "02.2028",
+            "202802",
+            "FEB 2028",
+            "february, 2028",
+            "Last",
+        ])
+            assert.deepEqual(windowOf({ month }, now), february, month);
+        assert.deepEqual(windowOf({ month: "2028-03" }, now), { from: february.to, to: now });
+        assert.equal(windowOf({ month: "last" }, Date.parse("2028-01-01")).from, Date.parse("2027-12-01"));
+        for (const month of ["2028-13", "02/03", "February", "2028", "2028-02-15", ""])
+            assert.throws(() => windowOf({ month }, now), /--month must be a year and a month/, month);
+        assert.throws(() => windowOf({ month: "2028-04" }, now), /has not begun. In UTC it is now 2028-03/);
+    });
+
     it("does not charge a subscription that runs more VMs than it holds for another's hours", async () => {
         const { clock, stack } = world();
         await stack.up(placed([A, B], [pinned(2, { hourlyPrice: 1 })]));
@@ -79,8 +106,7 @@ describe("writing a report", () => {
         const store = new FolderStore(folder);
         await store.append(newEntries([snapshotOf({ urn: "urn", state: stack.state })], {}, clock.now()).entries);
         const window = { from: clock.now(), to: clock.now() + 10 * HOUR };
-        const buffers: any = [{ state: stack.state }];
-        const csv = await reportText({ stack: "prod", csv: true }, window, { buffers }, store);
+        const csv = await written({ csv: true }, window, { state: stack.state }, store);
         assert.deepEqual(
             charged(csv).filter(([id]) => id),
             [

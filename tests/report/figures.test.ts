@@ -1,11 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { OTHER_SKU, SKU, subscriptions } from "../buffer/world";
-import { entry, reportOf, seen, size, usage, zone } from "./log";
-
-const brief = (lines) => lines.map((l) => [l.line, l.subscription, l.instance_hours, l.cost_usd].join(" "));
-const centsIn = (lines) => lines.reduce((sum, line) => sum + Math.round(100 * line.cost_usd), 0);
-const centsOf = (figure) => Math.round(100 * Number(figure.replace(/[$,]/g, "")));
+import { brief, centsIn, centsOf, entry, reportOf, seen, size, usage, zone } from "./log";
 
 describe("a report's figures", () => {
     it("split the cost between subscriptions, hidden use and idle capacity", async () => {

@@ -1,8 +1,7 @@
 import { parse as parseCsv } from "csv-parse/sync";
 import { parse as parseHtml } from "parse5";
-import { renderCsv } from "../../operations/report/csv";
 import { figuresOf } from "../../operations/report/figures";
-import { renderPage } from "../../cli/render/html/page";
+import { reportText } from "../../cli/commands/report";
 import { HOUR } from "../../provider/runtime/clock";
 import { SKU } from "../buffer/world";
 
@@ -30,13 +29,21 @@ export const seen = (hours: number, sizes: object[], more = {}) =>
 export const usage = (hours: number, consumers: object, more = {}) =>
     entry("usage", hours, { sku: SKU, consumers, ...more });
 
-export async function reportOf(entries: any, until: number, more: any = {}) {
+export function reportOf(entries: any, until: number, more: any = {}) {
     const window = { from: hour(more.since ?? -1000), to: hour(until) };
-    const figures = await figuresOf({ stack: "prod", snapshots: [], entries, window, ...more });
-    const html = renderPage(figures);
-    const lines: any[] = parseCsv(renderCsv(figures), { bom: true, columns: true });
-    return { ...pageIn(html), html, lines };
+    return reportOn([{ stack: more.stack ?? "prod", snapshots: more.snapshots ?? [], entries }], { window, ...more });
 }
+
+export async function reportOn(logs: any[], options: any) {
+    const figures = await figuresOf(logs, options);
+    const html = reportText(figures, "html");
+    const lines: any[] = parseCsv(reportText(figures, "csv"), { bom: true, columns: true });
+    return { ...pageIn(html), html, lines, json: JSON.parse(reportText(figures, "json")) };
+}
+
+export const brief = (lines) => lines.map((l) => [l.line, l.subscription, l.instance_hours, l.cost_usd].join(" "));
+export const centsIn = (lines) => lines.reduce((sum, line) => sum + (Math.round(100 * line.cost_usd) || 0), 0);
+export const centsOf = (figure) => Math.round(100 * Number(figure.replace(/[^\d.]/g, "")));
 
 export function pageIn(html: string) {
     const below = (node: any): any[] => [node, ...(node.childNodes ?? []).flatMap(below)];

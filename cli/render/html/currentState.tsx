@@ -7,7 +7,7 @@ import { weighted } from "../../../provider/planning/rows";
 import { monthlyCostOfRows, type RowSnapshot } from "../../../provider/state/snapshot";
 import { type Figures, tagsOf } from "../../../operations/report/figures";
 import { Bar, Grid, Named } from "./grid";
-import { count, percent, zoneName } from "./words";
+import { bufferName, count, percent, zoneName } from "./words";
 
 /** The sections that come from the stack's state, which is as it was last read whatever the period. */
 
@@ -18,7 +18,8 @@ function peakCost(declared: number | undefined, held: number | undefined): numbe
     return declared === undefined || held === undefined ? undefined : Math.max(declared, held);
 }
 
-export function CurrentState({ snapshots }: Figures): VNode {
+export function CurrentState(figures: Figures): VNode {
+    const snapshots = figures.snapshots.map((buffer) => ({ ...buffer, name: bufferName(figures, buffer) }));
     const sizes = snapshots.flatMap((buffer) =>
         [...groupBy(buffer.rows, ({ offering }) => offering)].map(([sku, rows]) => {
             const held = totalIn(rows, (row) => row.currentCount);
@@ -48,7 +49,7 @@ export function CurrentState({ snapshots }: Figures): VNode {
     return (
         <section>
             <h2>
-                Where it stands <small>as last read</small>
+                Where it stands <small>as last read, with estimated costs</small>
             </h2>
             <Grid
                 columns={["Size", ">Target", ">Held", ">In use", ">Missing", ">Monthly cost", ">Peak monthly cost"]}

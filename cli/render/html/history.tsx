@@ -6,9 +6,10 @@ import { Chart } from "./chart";
 import type { Figures } from "../../../operations/report/figures";
 import { Grid, Named } from "./grid";
 import type { BufferCostHistory } from "../../../operations/report/costHistory";
-import { ofKind, ranked } from "./spend";
+import { ofKind } from "../../../operations/report/charges";
+import { placeOf, ranked } from "./spend";
 import { type Span, STEPS } from "../../../operations/report/timeline";
-import { causeName, count, lengthOf, minute, percent, zoneName } from "./words";
+import { bufferName, causeName, count, lengthOf, minute, percent, zoneName } from "./words";
 
 /** The sections on what happened over the period. */
 
@@ -40,7 +41,9 @@ export function OverTime(figures: Figures): VNode {
     const rank = new Map(ranked(charges, ({ account }) => account).map(([{ account }], place) => [account, place]));
     const place = ({ account }: Size): number => rank.get(account) ?? rank.size;
     const sizes = sizesIn(figures).sort((a, b) => place(a) - place(b));
-    const charts = sizes.slice(0, CHARTED).map((size) => <Zones {...size} period={logged} />);
+    const charts = sizes
+        .slice(0, CHARTED)
+        .map((size) => <Zones {...size} place={placeOf(figures, size)} period={logged} />);
     const stepMs = (logged.to - logged.from) / STEPS;
     const absent = [figures.gaps.length === 0 && "gap", ofKind(charges, "use-unread").length === 0 && "unread"];
     const legend = Object.entries(LEGEND).filter(([kind]) => !absent.includes(kind));
@@ -72,7 +75,7 @@ export function OverTime(figures: Figures): VNode {
     );
 }
 
-function Zones({ buffer, account, period }: Size & { period: Span }): VNode {
+function Zones({ buffer, account, place, period }: Size & { place: string; period: Span }): VNode {
     const zones = [...account.zones]
         .sort(([a], [b]) => (a < b ? -1 : 1))
         .map(([zone, { timeline }]) => ({ title: zoneName(zone), steps: timeline.steps }));
@@ -80,7 +83,7 @@ function Zones({ buffer, account, period }: Size & { period: Span }): VNode {
     return (
         <>
             <h3>
-                {account.sku} <small>{`${buffer.name}, ${account.location ?? buffer.last?.location}`}</small>
+                {account.sku} <small>{place}</small>
             </h3>
             <div class="charts">
                 {zones.map((zone) => (
@@ -112,7 +115,7 @@ export function Shortfalls(figures: Figures): VNode {
                     columns={["Size and zone", "Cause", ">Most missing", ">VM hours missing", ">Share of target"]}
                     items={shortfalls}
                     cells={({ buffer, account, zone, cause, most, hours, targetHours }) => [
-                        <Named name={account.sku} detail={`${buffer.name}, ${zoneName(zone)}`} />,
+                        <Named name={account.sku} detail={`${bufferName(figures, buffer)}, ${zoneName(zone)}`} />,
                         ...[causeName(cause), count(most), count(hours), percent(hours, targetHours)],
                     ]}
                     restIn="capacity-buffer log"
@@ -128,7 +131,8 @@ export function Shortfalls(figures: Figures): VNode {
     );
 }
 
-export function Alerts({ alerts }: Figures): VNode | null {
+export function Alerts(figures: Figures): VNode | null {
+    const { alerts } = figures;
     if (alerts.count === 0) return null;
     return (
         <section>
@@ -136,8 +140,8 @@ export function Alerts({ alerts }: Figures): VNode | null {
             <Grid
                 columns={["Raised", "Message"]}
                 items={alerts.latest}
-                cells={({ atUtc, buffer, message }) => [
-                    <Named name={minute(Date.parse(atUtc))} detail={buffer ?? "the whole stack"} />,
+                cells={({ atUtc, buffer: name = "the whole stack", message, stacks: [stack = ""] = [] }) => [
+                    <Named name={minute(Date.parse(atUtc))} detail={bufferName(figures, { stack, name })} />,
                     message,
                 ]}
                 restIn="capacity-buffer log"

@@ -2,10 +2,10 @@ import type { VNode } from "preact";
 import { render } from "preact-render-to-string";
 import { sum } from "../../../provider/planning/apportion";
 import { firstFew } from "../../../provider/planning/collections";
-import { type Total, totalOf } from "../../../operations/report/charges";
+import { ofKind, type Total, totalOf } from "../../../operations/report/charges";
 import type { Figures } from "../../../operations/report/figures";
 import { Alerts, OverTime, Shortfalls, sizesIn } from "./history";
-import { measureFor, ofKind, Sizes, Users } from "./spend";
+import { measureFor, Sizes, Stacks, Teams, unallocatedIdle, Users } from "./spend";
 import { Quota, CurrentState } from "./currentState";
 import { Head } from "./head";
 import { cost, count, lengthOf, minute, percent, UNKNOWN } from "./words";
@@ -16,7 +16,9 @@ export function renderPage(figures: Figures): string {
 }
 
 function Page(figures: Figures): VNode {
-    const { stack, period, emulated, charges, snapshots } = figures;
+    const { period, emulated, charges, snapshots } = figures;
+    const stack = firstFew(figures.stacks);
+    const mixed = emulated && [...charges, ...snapshots].some((one) => one.emulated === false);
     const hasHistory = sizesIn(figures).length > 0;
     return (
         <html lang="en">
@@ -31,12 +33,15 @@ function Page(figures: Figures): VNode {
                     </div>
                     <p class={emulated === false ? "source" : "source doubtful"}>
                         {emulated === undefined && "No buffer is left to tell whether these figures are emulated"}
-                        {emulated === true && "Emulated: nothing was bought or billed"}
+                        {emulated === true && !mixed && "Emulated: nothing was bought or billed"}
+                        {mixed && "Partly emulated: the totals include buffers that were never billed"}
                         {emulated === false && "Read from Azure, not emulated"}
                     </p>
                 </header>
                 <Headlines {...figures} />
                 <Caveats {...figures} />
+                <Teams {...figures} />
+                <Stacks {...figures} />
                 {charges.length > 0 && (
                     <div class="pair">
                         <Users {...figures} />
@@ -75,10 +80,10 @@ function Headlines(figures: Figures): VNode {
     };
     const part = (total: Total): [string, string] => [
         spent(total, gaps.length > 0 || unread),
-        `${percent(measure.of(total), measure.of(all))} of the ${measure.name}`,
+        `${percent(measure.of(total), measure.of(all))} of the ${measure.name === "cost" ? "estimated cost" : "hours"}`,
     ];
     const tiles = [
-        ["total", "Total cost", spent(all, gaps.length > 0), `${count(all.hours)} VM hours held`],
+        ["total", "Total cost, estimated", spent(all, gaps.length > 0), `${count(all.hours)} VM hours held`],
         ["used", "In use: billed as the teams' VMs", ...part(totalOf(ofKind(charges, "used", "used-by-unknown")))],
         ["idle", "Idle: the price of being ready", ...part(totalOf(ofKind(charges, "idle")))],
         ["target", "Target met", percent(target - missing, target), `${count(missing)} VM hours missing`],
@@ -99,18 +104,24 @@ function Headlines(figures: Figures): VNode {
     );
 }
 
-function Caveats({ charges, gaps, buffers }: Figures): VNode | null {
+function Caveats(figures: Figures): VNode | null {
+    const { charges, gaps, stacks, loggedFrom } = figures;
     const unpriced = new Set(charges.filter(({ cents }) => cents === undefined).map(({ account }) => account.sku));
     const unread = totalOf(ofKind(charges, "use-unread"));
-    const spans = gaps.map(({ from, to, buffer }) => `${minute(from)} to ${minute(to)}${buffer ? ` (${buffer})` : ""}`);
+    const spans = gaps.map(({ from, to, stack, buffer }) => {
+        const owner = [stacks.length > 1 && stack, buffer].filter(Boolean).join(": ");
+        return `${minute(from)} to ${minute(to)}${owner && ` (${owner})`}`;
+    });
     const caveats = [
         gaps.length > 0 && `The log has no record of ${firstFew(spans, 3)}. What was held and spent then is unknown.`,
-        buffers.length === 0 && "The log is written by capacity-buffer tick. Check that it runs, with the same store.",
+        loggedFrom.size < stacks.length &&
+            "The log is written by capacity-buffer tick. Check that it runs, with the same store.",
         unpriced.size > 0 &&
             `The price of ${firstFew([...unpriced])} is unknown for ${count(totalOf(charges).unpricedHours)} VM hours, ` +
                 "which no cost includes. Declare an hourlyPrice to price the hours to come.",
         unread.hours > 0 &&
             `The use of ${count(unread.hours)} VM hours could not be read. They are in the total, as neither in use nor idle.`,
+        unallocatedIdle(figures),
     ].filter(Boolean);
     if (caveats.length === 0) return null;
     return (

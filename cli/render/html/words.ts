@@ -1,5 +1,6 @@
 import { Duration } from "luxon";
 import type { Total } from "../../../operations/report/charges";
+import type { Figures } from "../../../operations/report/figures";
 import type { Span } from "../../../operations/report/timeline";
 
 /** How the page spells figures. It is the same in every locale and time zone. */
@@ -37,6 +38,14 @@ export function lengthOf({ from, to }: Span): string {
     const parts = Duration.fromObject({ seconds }).shiftTo("days", "hours", "minutes", "seconds").toObject();
     const largest = Object.entries(parts).filter(([, value]) => value > 0);
     return Duration.fromObject(Object.fromEntries(largest.slice(0, 2)), { locale: "en-US" }).toHuman();
+}
+
+/** A buffer's name, with its stack's where the report has several. */
+export function bufferName(
+    { stacks }: Pick<Figures, "stacks">,
+    { stack, name }: { stack: string; name: string },
+): string {
+    return stacks.length > 1 ? `${stack}: ${name}` : name;
 }
 
 export function zoneName(zone: string | undefined): string {
