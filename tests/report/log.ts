@@ -11,8 +11,9 @@ const START = Date.parse("2027-03-01T00:00:00Z");
 
 export const hour = (hours: number) => START + hours * HOUR;
 
-export const entry = (kind: string, hours: number, fields: object) => ({
-    ...{ v: 1, id: kind, kind, atUtc: new Date(hour(hours)).toISOString(), buffer: "storage", instanceId: "one" },
+export const entry = (kind: string, hours: number, fields: any) => ({
+    ...{ v: 1, kind, atUtc: new Date(hour(hours)).toISOString(), buffer: "storage", instanceId: "one" },
+    id: `${fields.instanceId ?? "one"}-${kind}`,
     ...fields,
 });
 
