@@ -93,6 +93,7 @@ program
 stackCommand("status", "show what each buffer held when it was last read, without asking Azure")
     .addOption(storeOption())
     .option("--all", "show every row, the latest writes and the quota, and not only what is in trouble")
+    .addOption(new Option("--by-team", "show each team's use, guarantee and max").conflicts("prometheus"))
     .addOption(new Option("--prometheus", "print metrics in Prometheus's text format").conflicts("json"))
     .option("--check", "exit with 2 if a buffer is not as declared, an alert is firing, or ticks have stopped")
     .action(async (flags: StatusFlags) => (await import("./commands/status.js")).status(flags));

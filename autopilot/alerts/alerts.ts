@@ -48,6 +48,9 @@ export interface Condition extends Omit<Alert, "state" | "sinceUtc"> {
     since?: number;
 }
 
+/** What a condition says, apart from what it is and whose. */
+export type Finding = Pick<Condition, "message" | "extent" | "rows" | "sizes">;
+
 /** An alert as the store keeps it. Release 0.1.0 stored only `alert`, `urn`, `buffer`, `message`, `since` and `firing`. */
 export interface Watched extends Omit<Condition, "afterMs"> {
     since: number;

@@ -5,8 +5,10 @@ import { firstFew, groupBy } from "../../provider/planning/collections";
 import { dollars } from "../../provider/planning/cost";
 import { isLossRecent } from "../../provider/planning/losses";
 import { type BufferSnapshot, monthlyCostOfRows, type RowSnapshot } from "../../provider/state/snapshot";
-import type { AlertKind, Condition } from "./alerts";
+import { useBySize } from "../metrics/teamUse";
+import type { AlertKind, Condition, Finding } from "./alerts";
 import { figuresOf, freeIn, sizeKey } from "./figures";
+import { guaranteeAtRisk, overMax } from "./teams";
 
 export interface Thresholds {
     /**
@@ -22,9 +24,6 @@ export interface Thresholds {
 
 /** By default a failed read is tried again after 15 minutes, so this is two of them. */
 const UNREADABLE_AFTER_MS = 30 * MINUTE;
-
-/** What a condition says, apart from what it is and whose. */
-type Finding = Pick<Condition, "message" | "extent" | "rows" | "sizes">;
 
 /** How much of a trouble is in a row: 0 if none. */
 type Measure = (row: RowSnapshot) => number;
@@ -49,6 +48,7 @@ export function conditionsOf(
     const shortIn: Measure = (row) => (["short", "repairing", "error"].includes(row.status) ? row.missing : 0);
     const failedIn: Measure = (row) => Number(row.condition === "failed");
     const unreadIn: Measure = (row) => Number(row.unread);
+    const use = buffer.teams ? useBySize(buffer) : [];
 
     return [
         ...when("short", rows(shortIn), shortAfterMs),
@@ -57,6 +57,8 @@ export function conditionsOf(
         ...when("failed-reservation", rows(failedIn)),
         ...when("overallocated", overallocated(buffer)),
         ...when("low-free", lowFree(buffer)),
+        ...when("guarantee-at-risk", guaranteeAtRisk(buffer, use)),
+        ...when("team-over-max", overMax(buffer, use)),
         ...when("capacity-lost", capacityLost(buffer, now)),
         ...when("unreadable", rows(unreadIn), UNREADABLE_AFTER_MS),
         ...when("error", rows(withStatus("error")), HOUR),

@@ -57,6 +57,18 @@ export const KINDS = {
         advice: "Raise maxCount, or release surplus with scaleDown.",
         command: "status",
     },
+    "guarantee-at-risk": {
+        severity: "warning",
+        source: "rows",
+        advice: "Azure does not enforce shares. Ask those who hold the excess to stop VMs, or raise the level.",
+        command: "status --by-team",
+    },
+    "team-over-max": {
+        severity: "warning",
+        source: "rows",
+        advice: "Azure does not enforce shares. Ask the team to scale in, or raise its max.",
+        command: "status --by-team",
+    },
     unreadable: {
         severity: "error",
         source: "state",

@@ -1,3 +1,4 @@
+import { sum } from "../../provider/planning/apportion";
 import { SECOND } from "../../provider/runtime/clock";
 import type { BufferSnapshot } from "../../provider/state/snapshot";
 import type { Alert } from "../alerts/alerts";
@@ -5,6 +6,7 @@ import { observationOf } from "../log/observation";
 import type { StackIdentity } from "../pulumi/project";
 import { sizeCountsOf } from "./counts";
 import type { LastTick } from "./lastTick";
+import { useBySize } from "./teamUse";
 
 export const METRIC_PREFIX = "capacity_buffer_";
 
@@ -20,6 +22,11 @@ export const GAUGES = {
     last_read_timestamp_seconds: "When a tick or a deployment last read the reservation that was read longest ago.",
     min_free_instances: "The size's minFree.",
     idle_monthly_cost_dollars: "US dollars that the instances now unused would cost in 730 hours.",
+    team_used_instances: "VMs that the team runs on the size, with fallbacks by weight.",
+    team_guaranteed_instances: "The team's guarantee. Azure does not enforce it.",
+    team_max_instances: "The team's max. Azure does not enforce it.",
+    team_lacking_instances: "How many more instances must be free for the team's guarantee to be out of risk.",
+    no_team_used_instances: "VMs on the size whose subscription is in no team, or is not named by Azure.",
     quota_limit_vcpus: "The vCPU quota of the holding subscription that has least of it left.",
     quota_used_vcpus: "What that subscription uses of it.",
     alert_firing: "1 for each of the autopilot's own alerts that is firing.",
@@ -83,7 +90,27 @@ function bufferSamples(snapshot: BufferSnapshot, buffer: Sample["labels"]): Samp
     const quotas = quota.flatMap(({ name, limit, used }) =>
         known({ ...buffer, location, quota: name }, { quota_limit_vcpus: limit, quota_used_vcpus: used }),
     );
-    return [...sizes, ...quotas];
+    return [...sizes, ...teamSamples(snapshot, { ...buffer, location }), ...quotas];
+}
+
+function teamSamples(snapshot: BufferSnapshot, buffer: Sample["labels"]): Sample[] {
+    return (snapshot.teams ? useBySize(snapshot) : []).flatMap(({ sku, free, teams, others }) => [
+        ...teams.flatMap(({ name, used, unread, guaranteed, max, lacking }) =>
+            known(
+                { ...buffer, sku, team: name },
+                {
+                    team_used_instances: unread ? undefined : used,
+                    team_guaranteed_instances: guaranteed,
+                    team_max_instances: max,
+                    team_lacking_instances: unread || guaranteed === undefined ? undefined : lacking,
+                },
+            ),
+        ),
+        ...known(
+            { ...buffer, sku },
+            { no_team_used_instances: free === undefined ? undefined : sum(others.map(({ used }) => used)) },
+        ),
+    ]);
 }
 
 /** An unknown figure is left out: as 0 it would fire one alert and resolve another. */

@@ -80,7 +80,8 @@ function summaryOf(entry: LogEntry): string {
         }
         case "usage": {
             const users = Object.entries(entry.consumers).map(([id, count]) => `${id || "others"} (${count})`);
-            return `${entry.sku} is used by ${firstFew(users) || "nobody"}`;
+            const teams = entry.teams?.map(({ name, used }) => `${name} (${used})`);
+            return `${entry.sku} is used by ${firstFew(users) || "nobody"}${teams ? `. By team: ${firstFew(teams)}` : ""}`;
         }
         case "alert":
             return `${entry.alert} ${entry.state}. ${entry.message}`;

@@ -4,14 +4,21 @@ import type { BufferOverview, StackOverview } from "../../operations/status/over
 import { firstFew } from "../../provider/planning/collections";
 import { DAY, HOUR, MINUTE } from "../../provider/runtime/clock";
 import type { BufferRow } from "../../provider/state/state";
+import { noteOn, teamSection } from "./teamsView";
 import { quotaSections, rowsSection, type Section, summaryOf, UNKNOWN, type View, writesSections } from "./view";
 
 /** A drought in a thousand subscriptions must not push the first line off the screen. */
 const MOST_ROWS = 12;
 
 /** The verdict, a line for each size, and the rows that are in trouble. With `all`, every row, write and quota too. */
-export function statusView({ stack, buffers, concerns, lastTick, now }: StackOverview, all = false): View {
-    const isTight = buffers.some(({ sizes }) => sizes.some((size) => warningsOf(size).length > 0));
+export function statusView(
+    { stack, buffers, concerns, lastTick, now }: StackOverview,
+    all = false,
+    byTeam = false,
+): View {
+    const isTight = buffers.some(
+        (buffer) => buffer.sizes.some((size) => warningsOf(size).length > 0) || shareLines(buffer).length > 0,
+    );
     const verdict =
         concerns.length > 0 || isTight ? "needs attention" : buffers.length > 0 ? "is all right" : "has no buffers";
     const ticked = lastTick
@@ -19,12 +26,16 @@ export function statusView({ stack, buffers, concerns, lastTick, now }: StackOve
         : "No tick is on record.";
     return {
         headline: [`Stack ${stack} ${verdict}. ${ticked}`, ...concerns.map((concern) => `! ${concern}`)].join("\n"),
-        sections: buffers.flatMap((buffer) => bufferSections(buffer, now, all)),
+        sections: buffers.flatMap((buffer) => [
+            ...bufferSections(buffer, now, all),
+            ...(byTeam ? buffer.byTeam : []).map((size) => teamSection(buffer.report.name, size, all)),
+        ]),
     };
 }
 
-function bufferSections({ report, sizes }: BufferOverview, now: number, all: boolean): Section[] {
-    const title = [summaryOf(report), ...sizes.map((size) => `  ${sizeLine(size, now)}`)].join("\n");
+function bufferSections(buffer: BufferOverview, now: number, all: boolean): Section[] {
+    const { report, sizes } = buffer;
+    const title = [summaryOf(report), ...sizes.map((size) => sizeLine(size, now)), ...shareLines(buffer)].join("\n  ");
     if (all) return [{ ...rowsSection(report), title }, ...writesSections(report), ...quotaSections(report)];
 
     const troubled = report.rows.filter(isInTrouble).sort((a, b) => Number(isCalm(a)) - Number(isCalm(b)));
@@ -35,6 +46,13 @@ function bufferSections({ report, sizes }: BufferOverview, now: number, all: boo
         { title, table: troubled.length > 0 ? table : undefined, notes },
         ...(quotaMatters ? quotaSections(report) : []),
     ];
+}
+
+function shareLines({ byTeam }: BufferOverview): string[] {
+    return byTeam.flatMap(({ sku, teams }) => {
+        const notes = teams.filter(noteOn).map((team) => `${team.name} (${noteOn(team)})`);
+        return notes.length > 0 ? `Shares of ${sku}: ${firstFew(notes)}` : [];
+    });
 }
 
 function isInTrouble(row: BufferRow): boolean {

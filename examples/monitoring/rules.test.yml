@@ -90,3 +90,39 @@ tests:
       - eval_time: 25h
         expr: count(ALERTS{alertname="CapacityBufferIdleCost", alertstate="firing"})
         exp_samples: [{ labels: "{}", value: 1 }]
+
+  - name: a guarantee is at risk, and then the use cannot be read
+    interval: 1m
+    input_series:
+      - series: capacity_buffer_team_guaranteed_instances{project="capacity",stack="prod",buffer="storage",location="eastus",sku="Standard_L8as_v3",team="search"}
+        values: 20+0x120
+      - series: capacity_buffer_team_lacking_instances{project="capacity",stack="prod",buffer="storage",location="eastus",sku="Standard_L8as_v3",team="search"}
+        values: 3+0x20 stale _x60 0+0x30
+    promql_expr_test:
+      - eval_time: 10m
+        expr: count(ALERTS{alertname="CapacityBufferGuaranteeAtRisk", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 60m
+        expr: count(ALERTS{alertname="CapacityBufferGuaranteeAtRisk", alertstate="firing"})
+        exp_samples: [{ labels: "{}", value: 1 }]
+      - eval_time: 100m
+        expr: count(ALERTS{alertname="CapacityBufferGuaranteeAtRisk", alertstate="firing"})
+        exp_samples: []
+
+  - name: a team passes its max, and then the use cannot be read
+    interval: 1m
+    input_series:
+      - series: capacity_buffer_team_max_instances{project="capacity",stack="prod",buffer="storage",location="eastus",sku="Standard_L8as_v3",team="search"}
+        values: 20+0x120
+      - series: capacity_buffer_team_used_instances{project="capacity",stack="prod",buffer="storage",location="eastus",sku="Standard_L8as_v3",team="search"}
+        values: 23+0x20 stale _x60 20+0x30
+    promql_expr_test:
+      - eval_time: 10m
+        expr: count(ALERTS{alertname="CapacityBufferTeamOverMax", alertstate="firing"})
+        exp_samples: []
+      - eval_time: 60m
+        expr: count(ALERTS{alertname="CapacityBufferTeamOverMax", alertstate="firing"})
+        exp_samples: [{ labels: "{}", value: 1 }]
+      - eval_time: 100m
+        expr: count(ALERTS{alertname="CapacityBufferTeamOverMax", alertstate="firing"})
+        exp_samples: []

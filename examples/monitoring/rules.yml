@@ -72,6 +72,30 @@ groups:
           summary: "{{ $labels.buffer }}: {{ $value }} VMs of {{ $labels.sku }} in {{ $labels.zone }} have no capacity guarantee."
           next: "capacity-buffer status --stack {{ $labels.stack }}"
 
+      - alert: CapacityBufferGuaranteeAtRisk
+        expr: |
+          max by (project, stack, buffer, location, sku, team) (
+            last_over_time(capacity_buffer_team_lacking_instances[1d]) and capacity_buffer_team_guaranteed_instances
+          ) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.buffer }}: {{ $value }} too few {{ $labels.sku }} are free for the guarantee of {{ $labels.team }}."
+          next: "capacity-buffer status --stack {{ $labels.stack }} --by-team"
+
+      - alert: CapacityBufferTeamOverMax
+        expr: |
+          max by (project, stack, buffer, location, sku, team) (
+            last_over_time(capacity_buffer_team_used_instances[1d]) - capacity_buffer_team_max_instances
+          ) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.buffer }}: {{ $labels.team }} runs {{ $value }} more {{ $labels.sku }} than its max."
+          next: "capacity-buffer status --stack {{ $labels.stack }} --by-team"
+
       # 10000 is a budget in US dollars a month. Put yours in its place.
       - alert: CapacityBufferIdleCost
         expr: |

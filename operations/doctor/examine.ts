@@ -50,15 +50,17 @@ export async function examine(
 }
 
 async function subscriptionsOf(exam: Examination): Promise<string[]> {
-    const { placedIn, sharedWith, subscriptionId } = exam.declaration;
+    const { placedIn, sharedWith, subscriptionId, teams = {} } = exam.declaration;
     const { subscriptions = [], managementGroups = [], exclude = [] } = placedIn ?? sharedWith ?? {};
     const found = new Set(subscriptions);
-    for (const name of managementGroups) {
+    const ofTeams = Object.values(teams).flatMap((team) => team.managementGroups ?? []);
+    for (const name of new Set([...managementGroups, ...ofTeams])) {
         const scope = `/providers/Microsoft.Management/managementGroups/${name}`;
         const members = await exam.azure.read((port, call) => port.listMembers(name, call));
-        if (!(members instanceof AzureError)) members.forEach((id) => found.add(id));
-        else if (isRefusal(members)) recordMissing(exam, RIGHTS.members[0]!, scope);
-        if (members instanceof AzureError) recordUnreachable(exam, members, scope);
+        if (members instanceof AzureError) {
+            if (isRefusal(members)) recordMissing(exam, RIGHTS.members[0]!, scope);
+            recordUnreachable(exam, members, scope);
+        } else if (managementGroups.includes(name)) members.forEach((id) => found.add(id));
     }
     for (const id of exclude) found.delete(id);
     return [...(placedIn ? found : found.add(subscriptionId))];

@@ -79,7 +79,8 @@ async function diagnose(
     const resourceGroupName = isHidden(inputs.resourceGroupName)
         ? (deployed?.resourceGroupName ?? UNKNOWN)
         : inputs.resourceGroupName;
-    const toCheck = { declaration: { ...inputs, resourceGroupName }, rows: deployed?.rows ?? [], readOnly };
+    const teams = isHidden(inputs.teams) ? undefined : inputs.teams;
+    const toCheck = { declaration: { ...inputs, resourceGroupName, teams }, rows: deployed?.rows ?? [], readOnly };
 
     const host = processHost(new AbortController().signal);
     requireSameSide(host, inputs);

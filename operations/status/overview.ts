@@ -6,6 +6,7 @@ import { type BufferReport, reportOn } from "../../autopilot/tick/report";
 import { sameName } from "../../provider/azure/ids";
 import { sum } from "../../provider/planning/apportion";
 import { DAY } from "../../provider/runtime/clock";
+import { byTeamOf, type SizeByTeam } from "./byTeam";
 import type { StackReading } from "./status";
 
 /** What `status` tells a person. */
@@ -19,6 +20,7 @@ export interface StackOverview {
 
 export interface BufferOverview {
     report: BufferReport;
+    byTeam: SizeByTeam[];
     /** `arrived`: the instances that were bought in the last day. */
     sizes: (SizeCounts & { arrived: number })[];
 }
@@ -28,6 +30,7 @@ export async function overviewOf(reading: StackReading): Promise<StackOverview> 
     const purchases = await recentPurchases(reading);
     const buffers = reading.buffers.map((buffer) => ({
         report: reportOn(buffer),
+        byTeam: byTeamOf(buffer),
         sizes: sizeCountsOf(buffer).map((size) => {
             const own = purchases.filter(
                 ({ instanceId, sku }) => instanceId === buffer.instanceId && sameName(sku, size.sku),

@@ -9,10 +9,12 @@ import { type BufferReport, reportOn } from "../../autopilot/tick/report";
 import { settingsFrom } from "../../autopilot/tick/settings";
 import { readSnapshots } from "../../autopilot/pulumi/stackState";
 import { findStore, type Store, type StoreAddress } from "../../autopilot/store";
+import { byTeamOf, type SizeByTeam } from "./byTeam";
 
 export interface StackStatus {
     stack: string;
-    buffers: BufferReport[];
+    /** `byTeam` is there if it was asked for. */
+    buffers: (BufferReport & { byTeam?: SizeByTeam[] })[];
     /** The alerts that were firing at the last tick. Absent where there is no store. */
     alerts?: Alert[];
     /** Why a person should look. Empty if all is well. */
@@ -32,12 +34,13 @@ export interface StackReading extends Omit<StackStatus, "buffers"> {
 }
 
 /** What the stack's buffers held when they were last read. It does not ask Azure. */
-export async function status(address: StoreAddress): Promise<StackStatus> {
-    return statusOf(await readStatus(address));
+export async function status({ byTeam, ...address }: StoreAddress & { byTeam?: boolean }): Promise<StackStatus> {
+    return statusOf(await readStatus(address), byTeam);
 }
 
-export function statusOf({ stack, buffers, alerts, concerns }: StackReading): StackStatus {
-    return { stack, buffers: buffers.map((buffer) => reportOn(buffer)), alerts, concerns };
+export function statusOf({ stack, buffers, alerts, concerns }: StackReading, byTeam = false): StackStatus {
+    const reports = buffers.map((buffer) => ({ ...reportOn(buffer), ...(byTeam && { byTeam: byTeamOf(buffer) }) }));
+    return { stack, buffers: reports, alerts, concerns };
 }
 
 export async function readStatus(address: StoreAddress): Promise<StackReading> {
@@ -72,7 +75,7 @@ export function concernsOf(buffer: BufferSnapshot, now: number, periodMs: number
     return [
         !AS_DECLARED.includes(status) && `${name}: its status is ${status}.`,
         halted && `${name}: ${halted}`,
-        ...buffer.strandedNotes.map((line) => `${name}: ${line}`),
+        ...[...buffer.strandedNotes, ...(buffer.teamNotes ?? [])].map((line) => `${name}: ${line}`),
         overdue && `${name}: it has been due for over an hour, and no tick has served it.`,
     ].filter((concern) => typeof concern === "string");
 }

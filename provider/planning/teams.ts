@@ -32,15 +32,17 @@ export function teamsOf(state: BufferState): Team[] | undefined {
     const byTeam = groupBy(teamsBySubscription(teams), ([, name]) => name);
     return teams.map(({ name }) => {
         const subscriptions = (byTeam.get(name) ?? []).map(([id]) => id);
+        const own = subscriptions.flatMap((id) => shards.get(id) ?? []);
+        // A team that has no consumer yet may get one in any shard.
         const places = state.placedIn
             ? subscriptions.map((subscriptionId) => ({ subscriptionId, shard: 0 }))
-            : subscriptions
-                  .filter((id) => shards.has(id))
-                  .map((id) => ({ subscriptionId: state.subscriptionId, shard: shards.get(id)! }));
+            : [...new Set(own.length > 0 ? own : shards.values())]
+                  .sort((a, b) => a - b)
+                  .map((shard) => ({ subscriptionId: state.subscriptionId, shard }));
         const shares = state.sizes.flatMap(({ sku, shares = {} }) =>
             Object.hasOwn(shares, name) ? [{ sku, ...shares[name] }] : [],
         );
-        return { name, subscriptions, access: [...new Set(places.map(accessKey))], shares };
+        return { name, subscriptions, access: places.map(accessKey), shares };
     });
 }
 
@@ -66,4 +68,13 @@ export function contestedNote({ teams, contested = [] }: Pick<Layout, "teams" | 
             `${id} is in ${teams.join(" and ")} (counted for ${owners.get(id) ?? "no team"})`,
     );
     return `Teams overlap through their management groups: ${firstFew(lines, 3)}. Name each in the other team's exclude.`;
+}
+
+/** The subscriptions that change teams. Through a management group, no argument shows which they are. */
+export function teamMoves(before: Pick<Layout, "teams"> | undefined, after: Pick<Layout, "teams">): string[] {
+    const [from, to] = [teamsBySubscription(before?.teams), teamsBySubscription(after.teams)];
+    const moved = [...new Set([...from.keys(), ...to.keys()])].filter((id) => from.get(id) !== to.get(id));
+    const move = (id: string): string =>
+        `${to.get(id) ?? "no team"}${from.has(id) ? `, and no longer for ${from.get(id)}` : ""}`;
+    return [...groupBy(moved.sort(), move)].map(([team, ids]) => `Use by ${firstFew(ids, 3)} counts for ${team}.`);
 }

@@ -6,6 +6,7 @@ import { firstFew } from "../planning/collections";
 import { declaredFallbacks } from "../planning/offerings";
 import { strandedLines } from "../planning/stranded";
 import { isApproved } from "../planning/surplus";
+import { teamMoves } from "../planning/teams";
 import { briefly, type Host } from "../runtime/host";
 import { inputsIn } from "../state/inputs";
 import type { BufferInputs, BufferRecord, BufferState } from "../state/state";
@@ -127,6 +128,7 @@ async function readPlan(
         sizes.some(({ sku }) => !isRead(sku)) && `Some counts are unknown. ${why}`,
         ...strandedLines(state.stranded),
         ...memberNotes(olds, inputs),
+        ...teamMoves(olds?.placements, inputs.placements),
         inputs.paused && "The buffer is paused, so nothing is bought or released.",
         !record &&
             olds?.placedIn &&

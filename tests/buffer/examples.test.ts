@@ -21,10 +21,22 @@ async function example(name: string, config: Record<string, string> = {}) {
 describe("the example", () => {
     after(() => pulumi.runtime.setAllConfig({}));
 
-    it("central-pool shares 48 with a management group", async () => {
+    it("central-pool shares 48 with a management group that has two teams", async () => {
         const { azure, stack } = world();
-        azure.managementGroups.set("landing-zones", { subscriptions: [A, B] });
-        await stack.up(await example("central-pool", { managementGroup: "landing-zones" }));
+        azure.managementGroups.set("landing-zones", { groups: ["pay", "find"] });
+        azure.managementGroups.set("pay", { subscriptions: [A] });
+        azure.managementGroups.set("find", { subscriptions: [B] });
+        await stack.up(
+            await example("central-pool", {
+                managementGroup: "landing-zones",
+                paymentsGroup: "pay",
+                searchGroup: "find",
+            }),
+        );
+        assert.deepEqual(
+            stack.state.placements.teams.map((team) => team.subscriptions),
+            [A, B],
+        );
         assert.deepEqual([azure.held(), azure.groups()[0].consumers], [48, [A, B]]);
     });
 

@@ -105,7 +105,11 @@ describe("promtool", function () {
 
     it("finds no fault in any metric", async () => {
         const test = measured(folder());
-        await test.stack.up(buffer([pinned(4, { minFree: 1, hourlyPrice: 1 })]));
+        await test.stack.up(
+            buffer([pinned(4, { minFree: 1, hourlyPrice: 1, shares: { hub: { guaranteed: 1, max: 2 } } })], {
+                teams: { hub: { subscriptions: [HUB] } },
+            }),
+        );
         test.run("1", 5);
         const samples = await test.samples();
         assert.deepEqual(new Set(samples.map(({ name }) => name)), new Set(Object.keys(GAUGES)));

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { GAUGES, METRIC_PREFIX } from "../../autopilot/metrics/samples";
 import { STACK, succeeded } from "../../scripts/trialProject";
 import { folders } from "../autopilot/pilot";
-import { engineStack, pinned, POOL, SKU } from "../engine/harness";
+import { engineStack, HUB, pinned, POOL, SKU } from "../engine/harness";
 import { jsonLines, startCommand } from "../engine/ticking";
 import { eventually, MONITORING, startPrometheus } from "../metrics/prometheus";
 
@@ -21,9 +21,8 @@ describe("the metrics of an installed autopilot", function () {
     it("go to a file, and a push that fails does not fail the tick", async () => {
         azure.capacity.set(POOL, 3);
         const declared = pinned(4);
-        await stack.declare({
-            storage: { ...declared, sizes: [{ ...declared.sizes[0], minFree: 1, hourlyPrice: 1 }] },
-        });
+        const size = { ...declared.sizes[0], minFree: 1, hourlyPrice: 1, shares: { hub: { guaranteed: 1, max: 2 } } };
+        await stack.declare({ storage: { ...declared, sizes: [size], teams: { hub: { subscriptions: [HUB] } } } });
         await stack.up();
         azure.capacity.add(POOL, 2);
         azure.vms.deploy({ groupId: azure.groups()[0].id, sku: SKU, zone: "1", count: 5 });

@@ -1,0 +1,72 @@
+import assert from "node:assert/strict";
+import { appendFile, cp } from "node:fs/promises";
+import { join } from "node:path";
+import { standInFor } from "../../provider/state/secretNames";
+import { packedInstall } from "../../scripts/packedInstall";
+import { CHECKOUT } from "../../scripts/tools";
+import { STACK, succeeded } from "../../scripts/trialProject";
+import { A, B, C } from "../buffer/organisation";
+import { engineStack, pinned, SKU } from "../engine/harness";
+
+describe("teams in the stack config", function () {
+    const stack = engineStack(this, {
+        async install(project) {
+            const { nodeModules } = await packedInstall();
+            await cp(join(nodeModules, "pulumi-capacity-buffer"), project.folder, { recursive: true });
+            await cp(join(CHECKOUT, "Pulumi.yaml"), join(project.folder, "Pulumi.yaml"));
+            await project.useModules(nodeModules);
+        },
+    });
+    const { azure } = stack;
+    const command = async (...args) => succeeded(await stack.project.command([...args, "--stack", STACK])).stdout;
+
+    it("are deployed, and a secret member stays secret", async () => {
+        azure.managementGroups.set("all", { subscriptions: [A, B, C] });
+        azure.managementGroups.set("pay", { subscriptions: [A] });
+        const storage = pinned(10, {
+            sharedWith: { managementGroups: ["all"] },
+            teams: { Payments: { managementGroups: ["pay"] } },
+        });
+        Object.assign(storage.sizes[0], { shares: { payments: { guaranteed: 5 }, search: { max: "4" } } });
+        const config = JSON.stringify({ "capacity-buffer:buffers": { storage } });
+        await appendFile(join(stack.project.folder, `Pulumi.${STACK}.yaml`), `config: ${config}\n`);
+        await stack.pulumi("config", "set", "--secret", "--path", "buffers.storage.teams.search.subscriptions[0]", B);
+
+        const { output } = await stack.up();
+        assert.equal(azure.held(), 10);
+        assert.ok(!(output + (await stack.pulumi("stack", "export")).stdout).includes(B), output);
+    });
+
+    it("are watched by a tick, which follows a subscription into its team", async () => {
+        const [{ id: groupId }] = azure.groups();
+        azure.vms.deploy({ groupId, sku: SKU, zone: "1", subscriptionId: B, count: 6 });
+        azure.vms.deploy({ groupId, sku: SKU, zone: "1", subscriptionId: C, count: 1 });
+        azure.managementGroups.set("pay", { subscriptions: [A, C] });
+        const { outcome, reason, alerts } = await stack.tick("--force");
+
+        assert.equal(outcome, "updated", reason);
+        assert.deepEqual(
+            alerts.map(({ message }) => message),
+            [
+                `${SKU} has 3 free for unused guarantees: Payments runs 1 of its 5. Held beyond a guarantee: 6 by search.`,
+                `search runs 6 of ${SKU} with a max of 4.`,
+            ],
+        );
+        assert.match(await command("status", "--by-team"), /search +│ +6 │ +- │ +4 │ over its max/);
+        const [{ byTeam }] = JSON.parse(await command("status", "--by-team", "--json")).buffers;
+        assert.deepEqual(byTeam[0].teams[0], {
+            name: "Payments",
+            used: 1,
+            guaranteed: 5,
+            overMax: false,
+            atRisk: true,
+        });
+        const logged = JSON.parse((await command("log", "--kind", "usage", "--json")).split("\n").at(-1));
+        assert.deepEqual(logged.teams[1], { name: "search", subscriptions: [standInFor(B)], used: 6, max: 4 });
+    });
+
+    it("are shown in a plan when a share changes", async () => {
+        await stack.pulumi("config", "set", "--path", "buffers.storage.sizes[0].shares.search.max", "6");
+        assert.match(await command("plan"), new RegExp(`shares.search.max.? of ${SKU} goes from .?4.? to .?6`));
+    });
+});
