@@ -1,0 +1,165 @@
+import type { AttemptEntry, LogEntry, ObservationEntry } from "../../autopilot/store/entries";
+import { sum } from "../../provider/planning/apportion";
+import { HOUR, MINUTE } from "../../provider/runtime/clock";
+import { HOLDS_FOR } from "../report/account";
+import type { Span } from "../report/timeline";
+import { RefillRecorder, type Refills } from "./refills";
+import type { SizeRows } from "./rows";
+import { RowUse, type ZoneReading } from "./rowUse";
+
+/** What the log says about one size, in instances of the first choice. Its size does not grow with the log's length. */
+export interface UseHistory {
+    /** From the size's first reading in the window. */
+    period: Span;
+    stepMs: number;
+    /** For each step, the hours for which use is known. Schedule windows are left out. */
+    hours: Float64Array;
+    /** For each row, its highest use in each step. Where nothing is known, the use before stands. */
+    use: Float32Array[];
+    /** For each row, whether it had nothing free at its peak. */
+    fullAtPeak: boolean[];
+    /** The rows' use is estimated from sums. */
+    isEstimate: boolean;
+    peak: number;
+    /** Over the known hours. `fullHours` are those in which a row had nothing free. */
+    logged: { idleHours: number; exposedHours: number; fullHours: number };
+    /** Inside schedule windows, which have levels of their own. */
+    scheduled: { hours: number; peak: number; exposedHours: number };
+    refills: Refills;
+    /** The first choice's last logged price. */
+    hourlyPrice?: number;
+}
+
+const SHORTEST_STEP = 15 * MINUTE;
+const MOST_STEPS = 3000;
+
+/** With more of what is held unread than this, a reading does not count as history. */
+const MOST_UNREAD = 0.1;
+
+/** Builds one size's {@link UseHistory} from its buffer's entries, oldest first. */
+export class HistoryReader {
+    readonly rowUse: RowUse;
+    private readonly refills = new RefillRecorder();
+    private history?: Omit<UseHistory, "refills">;
+    private readonly peaks: number[];
+    private last?: ObservationEntry;
+    private readTo = 0;
+
+    constructor(
+        readonly size: SizeRows,
+        private readonly window: Span,
+    ) {
+        this.rowUse = new RowUse(size);
+        this.peaks = size.rows.map(() => 0);
+    }
+
+    read(entry: LogEntry): void {
+        if (entry.kind !== "observation" && entry.kind !== "usage" && !isWrite(entry)) return;
+        const at = Date.parse(entry.atUtc);
+        if (entry.kind === "attempt") {
+            const isPurchase = entry.action === "acquire" && this.rowUse.weightOfSku(entry.sku) !== undefined;
+            if (isPurchase && at >= this.window.from) this.refills.recordPurchase(at);
+            this.accrue(at);
+            this.rowUse.recordWrite(entry, 1);
+            return;
+        }
+        this.accrue(at);
+        if (entry.kind === "usage") this.rowUse.recordUsage(entry);
+        else this.last = entry;
+    }
+
+    /** Undefined if the log has no reading of the size in the window. */
+    finish(): UseHistory | undefined {
+        this.accrue(this.window.to);
+        const { history } = this;
+        if (!history) return undefined;
+        history.use.forEach((use, index) => {
+            let known = use.find((count) => count >= 0) ?? 0;
+            for (let step = 0; step < use.length; step++) known = use[step] = use[step]! < 0 ? known : use[step]!;
+            // The state has each row's own use, which an estimate must not fall below.
+            const { consumed = 0 } = this.size.rows[index]!;
+            if (history.isEstimate && !this.isScheduled(this.window.to)) use[use.length - 1] = Math.max(known, consumed);
+        });
+        return { ...history, refills: this.refills.refills };
+    }
+
+    private accrue(until: number): void {
+        const from = Math.max(this.readTo, this.window.from);
+        this.readTo = until;
+        if (!this.last || until <= from) return;
+        const readAt = Date.parse(this.last.atUtc);
+        const to = Math.min(until, readAt + HOLDS_FOR);
+        const zones = this.rowUse.zonesIn(this.last.sizes);
+        if (zones && to > from) {
+            const choices = this.last.sizes.filter(({ sku }) => this.size.choices.has(sku.toLowerCase()));
+            this.refills.recordSpan(from, to, choices);
+            this.history ??= this.emptyHistory(from);
+            const first = choices.find(({ sku }) => sku.toLowerCase() === this.size.size.sku.toLowerCase());
+            this.history.hourlyPrice = first?.hourlyPrice ?? this.history.hourlyPrice;
+            this.record(this.history, { from, to }, zones, this.isScheduled(readAt));
+        }
+        if (!zones || to < until) this.refills.recordSpan(to, until, []);
+    }
+
+    private record(
+        history: Omit<UseHistory, "refills">,
+        span: Span,
+        zones: Map<string, ZoneReading>,
+        isScheduled: boolean,
+    ): void {
+        const total = (key: keyof ZoneReading): number => sum([...zones.values()].map((zone) => zone[key]));
+        const [covered, exposed, idle, unread] = [total("covered"), total("exposed"), total("idle"), total("unread")];
+        const length = (span.to - span.from) / HOUR;
+        if (isScheduled) {
+            history.scheduled.hours += length;
+            history.scheduled.exposedHours += length * exposed;
+            history.scheduled.peak = Math.max(history.scheduled.peak, covered + exposed);
+            return;
+        }
+
+        const rows = this.rowUse.rowsIn(zones);
+        history.peak = Math.max(history.peak, covered + exposed);
+        rows.forEach(({ use, full }, index) => {
+            const peak = this.peaks[index]!;
+            if (use >= peak) history.fullAtPeak[index] = full && (use > peak || history.fullAtPeak[index]!);
+            this.peaks[index] = Math.max(peak, use);
+        });
+        // What did run is a lower bound, so it counts toward the peak even where too much is unread.
+        const isKnown = unread <= MOST_UNREAD * (covered + idle + unread);
+        const { period, stepMs, hours, logged } = history;
+        const [from, to] = [span.from - period.from, span.to - period.from];
+        for (let step = Math.floor(from / stepMs); step * stepMs < to; step++) {
+            if (isKnown) hours[step]! += (Math.min(to, (step + 1) * stepMs) - Math.max(from, step * stepMs)) / HOUR;
+            rows.forEach(({ use }, index) => {
+                const steps = history.use[index]!;
+                if (isKnown || use >= this.peaks[index]!) steps[step] = Math.max(steps[step]!, use);
+            });
+        }
+        if (!isKnown) return;
+        logged.idleHours += length * idle;
+        logged.exposedHours += length * exposed;
+        if (rows.some(({ full }) => full)) logged.fullHours += length;
+    }
+
+    private emptyHistory(from: number): Omit<UseHistory, "refills"> {
+        const { to } = this.window;
+        const stepMs = SHORTEST_STEP * Math.ceil((to - from) / MOST_STEPS / SHORTEST_STEP);
+        const steps = Math.ceil((to - from) / stepMs);
+        return {
+            ...{ period: { from, to }, stepMs, isEstimate: this.rowUse.isEstimate, peak: 0 },
+            hours: new Float64Array(steps),
+            use: this.size.rows.map(() => new Float32Array(steps).fill(-1)),
+            fullAtPeak: this.size.rows.map(() => true),
+            logged: { idleHours: 0, exposedHours: 0, fullHours: 0 },
+            scheduled: { hours: 0, peak: 0, exposedHours: 0 },
+        };
+    }
+
+    private isScheduled(at: number): boolean {
+        return (this.size.size.schedule ?? []).some(({ from, until }) => Date.parse(from) <= at && at < Date.parse(until));
+    }
+}
+
+export function isWrite(entry: LogEntry): entry is AttemptEntry {
+    return entry.kind === "attempt" && entry.outcome === "succeeded";
+}

@@ -1,0 +1,154 @@
+import type { Size } from "../../provider/declaration/declaration";
+import { formatDuration, millis } from "../../provider/declaration/durations";
+import { LIMITS } from "../../provider/declaration/limits";
+import { apportion, sum } from "../../provider/planning/apportion";
+import { highestLevel, maxCountOf, totalAt } from "../../provider/planning/shares";
+import { isApproved } from "../../provider/planning/surplus";
+import { DAY, HOUR, MINUTE } from "../../provider/runtime/clock";
+import type { UseHistory } from "./history";
+import { argumentsFor, type Level, levelsCovering, windowsAhead } from "./levels";
+import { isScarce } from "./refills";
+import { followedUse, ROUNDING } from "./replay";
+import type { SizeRows } from "./rows";
+
+/** All that a proposal is made from. */
+export interface Evidence {
+    rows: SizeRows;
+    history: UseHistory;
+    /** What the peak is expected to rise by. */
+    growth: number;
+    /** False where the log is too poor a guide to give anything back. */
+    mayRelease: boolean;
+}
+
+/** On top of what the log asks for. It is wider where the peak may be hidden, or a mistake is slow to correct. */
+const MARGIN = { usual: 0.1, wide: 0.25 };
+
+/** How long headroom may keep its surplus before it gives it back. */
+const KEPT = [6 * HOUR, DAY, 7 * DAY];
+
+/** A cut is carried out once. Headroom needs a standing approval. */
+const APPROVED_FOR = { fixed: 14 * DAY, headroom: 90 * DAY };
+
+const HEADROOM_INTERVAL = 15 * MINUTE;
+
+/** The fixed level that covers every row's peak. */
+export function fixedLevel(evidence: Evidence): Size {
+    const { rows, history, mayRelease } = evidence;
+    const { size, state, layout } = rows;
+    const now = history.period.to;
+    const wasFixed = size.bufferMode === "fixed-pool";
+    const levels = withMargin(levelsCovering(expectedPeaks(evidence), rows, now), evidence).map((level) => {
+        const isKept = wasFixed && (!mayRelease || isUnobserved(level, evidence));
+        return isKept ? { ...level, count: Math.max(level.count, level.declared) } : level;
+    });
+    const least = whole(history.peak + evidence.growth) + (size.minFree ?? 0);
+    const proposed: Size = { ...size, ...argumentsFor(raisedTo(least, levels, rows), size), bufferMode: "fixed-pool" };
+
+    const shares = rows.sharesUnder(proposed);
+    const total = sum(shares);
+    const heldOrWanted = whole(sum(rows.rows.map(({ held }, index) => Math.max(held, shares[index]!))));
+    const buys = rows.rows.some(({ held }, index) => held < shares[index]! - ROUNDING);
+    // Rebalancing, moving back from a fallback and subscriptions that join all use the room above the level.
+    const room = wasFixed ? Math.max(0, (size.maxCount ?? 0) - totalAt(state, layout, size)) : 0;
+    // Surplus counts toward `maxCount`, so one row's surplus must not keep another from buying.
+    const needed = Math.max(total + room, buys ? heldOrWanted : 0, totalAt(state, layout, proposed, highestLevel(proposed, now)));
+    if (needed > maxCountOf(state, layout, proposed)) proposed.maxCount = Math.min(LIMITS.count, needed);
+
+    if (!mayRelease) return { ...proposed, scaleDown: wasFixed ? size.scaleDown : undefined };
+    const isAllowed = wasFixed && isApproved(size, now) && (size.scaleDown?.floor ?? Infinity) <= total;
+    if (heldOrWanted <= total || isAllowed) return proposed;
+    const open = windowsAhead(size, now).find(({ from }) => Date.parse(from) <= now);
+    const expires = (open ? Date.parse(open.until) : now) + APPROVED_FOR.fixed;
+    return { ...proposed, scaleDown: approval(evidence, total, expires) };
+}
+
+/** Headrooms that cover every rise in use for as long as a purchase takes: one for each time that surplus is kept. */
+export function headrooms(evidence: Evidence): Size[] {
+    const { refills } = evidence.history;
+    // Giving back sooner than this would leave a row buying most of the time.
+    const kept = KEPT.filter((ms) => ms >= 2 * refills.assumedWaitHours * HOUR);
+    return [Infinity, ...(evidence.mayRelease && !refills.stillShort ? kept : [])].map((ms) => headroom(evidence, ms));
+}
+
+function headroom(evidence: Evidence, keptMs: number): Size {
+    const { rows, history, growth } = evidence;
+    const { size, state, layout } = rows;
+    const now = history.period.to;
+    const rises = history.use.map((use) => {
+        const followed = followedUse(use, keptMs, history);
+        // A row with no headroom has nothing for its next VM.
+        return whole(use.reduce((most, count, step) => Math.max(most, count - followed[step]!), 1));
+    });
+    const levels = raisedTo(size.minFree ?? 0, withMargin(levelsCovering(rises, rows, now), evidence), rows);
+    const proposed: Size = { ...size, ...argumentsFor(levels, size), bufferMode: "free-headroom" };
+
+    const free = totalAt(state, layout, proposed);
+    const mostUsed = sum(history.use.map(peakOf)) + growth;
+    const mostFree = totalAt(state, layout, proposed, highestLevel(proposed, now));
+    const maxCount = Math.min(LIMITS.count, Math.ceil(mostUsed * (1 + MARGIN.wide)) + mostFree);
+    const leastUsed = sum(history.use.map((use) => Math.floor(use.reduce((a, b) => Math.min(a, b)))));
+    const interval = Math.max(millis(size.minInterval), Math.min(HEADROOM_INTERVAL, millis(size.maxInterval)));
+    return {
+        ...proposed,
+        maxCount: Math.max(maxCount, size.bufferMode === "free-headroom" ? (size.maxCount ?? 0) : 0),
+        maxInterval: formatDuration(interval),
+        scaleDown:
+            keptMs === Infinity
+                ? undefined
+                : { ...approval(evidence, leastUsed + free, now + APPROVED_FOR.headroom), after: formatDuration(keptMs) },
+    };
+}
+
+/** Each row's peak, with its part of the growth. */
+export function expectedPeaks({ history, growth }: Pick<Evidence, "history" | "growth">): number[] {
+    return history.use.map((use) => whole(peakOf(use) * (1 + growth / Math.max(1, history.peak))));
+}
+
+/** Nothing ran there, or its use cannot be read. Capacity that is never used may be held for a failover. */
+export function isUnobserved({ rows }: Level, evidence: Evidence): boolean {
+    return (
+        rows.every((index) => peakOf(evidence.history.use[index]!) === 0) ||
+        rows.some((index) => evidence.rows.rows[index]!.consumed === undefined)
+    );
+}
+
+function withMargin(levels: Level[], { history }: Evidence): Level[] {
+    return levels.map((level) => {
+        const isWide = isScarce(history.refills) || level.rows.some((index) => history.fullAtPeak[index]);
+        const count = level.count + Math.round(level.count * (isWide ? MARGIN.wide : MARGIN.usual));
+        return { ...level, count: Math.min(LIMITS.count, count) };
+    });
+}
+
+/** Raises the levels until they come to this total over all rows. */
+function raisedTo(least: number, levels: Level[], rows: SizeRows): Level[] {
+    const lacking = least - sum(rows.sharesUnder({ ...rows.size, ...argumentsFor(levels, rows.size) }));
+    const extras = apportion(
+        Math.max(0, lacking),
+        levels.map(({ count }) => count + 1),
+    );
+    return levels.map((level, index) => {
+        const subscriptions = new Set(level.rows.map((row) => rows.rows[row]!.subscriptionId)).size;
+        return { ...level, count: Math.min(LIMITS.count, level.count + Math.ceil(extras[index]! / subscriptions)) };
+    });
+}
+
+function approval({ rows, history }: Evidence, floor: number, expires: number): NonNullable<Size["scaleDown"]> {
+    const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
+    const { peak, period } = history;
+    return {
+        floor: Math.min(LIMITS.count, floor),
+        reason: `Use peaked at ${whole(peak)} between ${day(period.from)} and ${day(period.to)}.`,
+        maxPerHour: rows.size.scaleDown?.maxPerHour,
+        expires: day(expires),
+    };
+}
+
+export function peakOf(use: Float32Array): number {
+    return use.reduce((a, b) => Math.max(a, b), 0);
+}
+
+export function whole(count: number): number {
+    return Math.max(0, Math.ceil(count - ROUNDING));
+}
