@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, InvalidArgumentError, Option } from "commander";
 import { readFileSync } from "node:fs";
+import type { AdviseFlags } from "./commands/advise";
 import type { DiscoverFlags } from "./commands/discover";
 import type { DoctorFlags } from "./commands/doctor";
 import { plainText } from "../operations/plainText";
@@ -145,6 +146,11 @@ program
     .option("--out <folder>", "also write a Pulumi project that adopts the reservations and declares the rest")
     .option("--json", "print one JSON document instead of tables")
     .action(async (flags: DiscoverFlags) => (await import("./commands/discover.js")).discover(flags));
+
+stackCommand("advise", "recommend a level or headroom for each size, from the stack's log")
+    .addOption(storeOption())
+    .option("--since <time>", "a time in UTC, or a duration before now", "30d")
+    .action(async (flags: AdviseFlags) => (await import("./commands/advise.js")).advise(flags));
 
 stackCommand("doctor", "check sign-in, rights, registration, sizes and quota, with reads only")
     .option("--deployed", "check the last deployment, and do not run the program")

@@ -8,7 +8,8 @@ import type { Section, Table, View } from "./view";
 /** For each size the verdict, the options side by side, the lines to change, and what limits the advice. */
 export function adviceView({ stack, sizes }: StackAdvice): View {
     if (sizes.length === 0) return { headline: `Stack ${stack} declares no sizes.`, sections: [] };
-    const withVerdict = (verdict: SizeAdvice["verdict"]): number => sizes.filter((size) => size.verdict === verdict).length;
+    const withVerdict = (verdict: SizeAdvice["verdict"]): number =>
+        sizes.filter((size) => size.verdict === verdict).length;
     const verdicts = [
         [withVerdict("change"), "to change"],
         [withVerdict("keep"), "to keep"],
@@ -63,7 +64,9 @@ function evidenceOf({ history, peak, refills }: Advised): string {
     return (
         `${counted(history.days, "day")} of history from ${history.fromUtc?.slice(0, 10)}. Use peaked at ${peak}. ` +
         `${counted(refills.count, "refill")}, with ${waits}` +
-        (refills.assumedWaitHours > longest ? `; headroom allows for ${counted(refills.assumedWaitHours, "hour")}.` : ".")
+        (refills.assumedWaitHours > longest
+            ? `; headroom allows for ${counted(refills.assumedWaitHours, "hour")}.`
+            : ".")
     );
 }
 
@@ -72,7 +75,7 @@ function tableOf({ logged, options, recommended }: Advised): Table {
         ...[label, count(meanIdle), dollars(monthlyIdleCost), count(exposedHours)],
     ];
     const labelOf = (option: Option): string =>
-        `${option.name === recommended ? "Advised" : option.name === "declared" ? "Declared" : "Or"}: ${policyOf(option)}`;
+        `${option.name === "declared" ? "Declared" : option.name === recommended ? "Advised" : "Or"}: ${policyOf(option)}`;
     return {
         columns: [
             { title: "Over that history" },

@@ -21,7 +21,10 @@ export interface Sources {
 /** Advice for each declared size, from the stack's state and its log. It reads no clock and calls no Azure API. */
 export async function adviseStack({ stack, buffers, store, window }: Sources): Promise<StackAdvice> {
     const sizes = buffers.flatMap(({ state, displayName = state.bufferOwner.name }) =>
-        state.sizes.map((size) => ({ name: displayName, reader: new HistoryReader(new SizeRows(state, size), window) })),
+        state.sizes.map((size) => ({
+            name: displayName,
+            reader: new HistoryReader(new SizeRows(state, size), window),
+        })),
     );
     const byBuffer = groupBy(
         sizes.map(({ reader }) => reader),

@@ -22,12 +22,16 @@ export function growthOf({ use, hours, stepMs, peak }: UseHistory): number {
     const count = Math.min(MOST_WEEKS, Math.floor(totals.length / length + 0.05));
     const weeks = Array.from({ length: count }, (_, index) => {
         const end = totals.length - (count - 1 - index) * length;
-        const [counts, known] = [totals.slice(Math.max(0, end - length), end), hours.slice(Math.max(0, end - length), end)];
+        const [counts, known] = [
+            totals.slice(Math.max(0, end - length), end),
+            hours.slice(Math.max(0, end - length), end),
+        ];
         return { mean: sum(counts) / counts.length, peak: Math.max(...counts), knownMs: sum([...known]) * HOUR };
     });
     const [first, last] = [weeks[0], weeks.at(-1)];
     if (!first || !last || count < 3 || weeks.some(({ knownMs }) => knownMs < WEEK / 2)) return 0;
-    if (weeks.slice(1).some((week, index) => week.mean <= weeks[index]!.mean || week.peak <= weeks[index]!.peak)) return 0;
+    if (weeks.slice(1).some((week, index) => week.mean <= weeks[index]!.mean || week.peak <= weeks[index]!.peak))
+        return 0;
     const growth = ((last.peak - first.peak) * HORIZON) / ((count - 1) * WEEK);
     return growth < LEAST_GROWTH * peak ? 0 : Math.ceil(growth);
 }

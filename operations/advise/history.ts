@@ -43,6 +43,8 @@ export class HistoryReader {
     private history?: Omit<UseHistory, "refills">;
     private readonly peaks: number[];
     private last?: ObservationEntry;
+    /** Since the last observation, which does not show them yet. */
+    private readonly writes: AttemptEntry[] = [];
     private readTo = 0;
 
     constructor(
@@ -54,18 +56,18 @@ export class HistoryReader {
     }
 
     read(entry: LogEntry): void {
-        if (entry.kind !== "observation" && entry.kind !== "usage" && !isWrite(entry)) return;
         const at = Date.parse(entry.atUtc);
-        if (entry.kind === "attempt") {
-            const isPurchase = entry.action === "acquire" && this.rowUse.weightOfSku(entry.sku) !== undefined;
-            if (isPurchase && at >= this.window.from) this.refills.recordPurchase(at);
+        if (isWrite(entry) && this.rowUse.weightOfSku(entry.sku) !== undefined) {
+            if (entry.action === "acquire" && at >= this.window.from) this.refills.recordPurchase(at);
+            this.writes.push(entry);
+        } else if (entry.kind === "usage" && this.size.choices.has(entry.sku.toLowerCase())) {
             this.accrue(at);
-            this.rowUse.recordWrite(entry, 1);
-            return;
+            this.rowUse.recordUsage(entry);
+        } else if (entry.kind === "observation") {
+            this.accrue(at);
+            for (const write of this.writes.splice(0)) this.rowUse.recordWrite(write, 1);
+            this.last = entry;
         }
-        this.accrue(at);
-        if (entry.kind === "usage") this.rowUse.recordUsage(entry);
-        else this.last = entry;
     }
 
     /** Undefined if the log has no reading of the size in the window. */
@@ -74,11 +76,15 @@ export class HistoryReader {
         const { history } = this;
         if (!history) return undefined;
         history.use.forEach((use, index) => {
+            // Workloads that moved onto a new buffer and stayed are no rise that will come again.
+            const firstUse = use.findIndex((count) => count > 0);
+            if (firstUse > 0 && !use.includes(0, firstUse)) use.fill(-1, 0, firstUse);
             let known = use.find((count) => count >= 0) ?? 0;
             for (let step = 0; step < use.length; step++) known = use[step] = use[step]! < 0 ? known : use[step]!;
             // The state has each row's own use, which an estimate must not fall below.
             const { consumed = 0 } = this.size.rows[index]!;
-            if (history.isEstimate && !this.isScheduled(this.window.to)) use[use.length - 1] = Math.max(known, consumed);
+            if (history.isEstimate && !this.isScheduled(this.window.to))
+                use[use.length - 1] = Math.max(known, consumed);
         });
         return { ...history, refills: this.refills.refills };
     }
@@ -156,7 +162,9 @@ export class HistoryReader {
     }
 
     private isScheduled(at: number): boolean {
-        return (this.size.size.schedule ?? []).some(({ from, until }) => Date.parse(from) <= at && at < Date.parse(until));
+        return (this.size.size.schedule ?? []).some(
+            ({ from, until }) => Date.parse(from) <= at && at < Date.parse(until),
+        );
     }
 }
 

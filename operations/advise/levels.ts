@@ -4,7 +4,9 @@ import { groupBy } from "../../provider/planning/collections";
 import { levelIn } from "../../provider/planning/shares";
 import type { SizeRows } from "./rows";
 
-export type Levels = Pick<Size, "desiredCount" | "desiredCountBySubscription">;
+type Levels = Pick<Size, "desiredCount" | "desiredCountBySubscription">;
+
+export type Window = NonNullable<Size["schedule"]>[number];
 
 /** Rows that one number of the declaration sets. */
 export interface Level {
@@ -59,10 +61,13 @@ export function argumentsFor(levels: Level[], size: Size): Levels {
         ...size.desiredCountBySubscription,
         ...Object.fromEntries(named.map(({ subscriptionId = "", count }) => [subscriptionId, count])),
     };
-    return { desiredCount, desiredCountBySubscription: named.length > 0 ? bySubscription : size.desiredCountBySubscription };
+    return {
+        desiredCount,
+        desiredCountBySubscription: named.length > 0 ? bySubscription : size.desiredCountBySubscription,
+    };
 }
 
 /** Those that are open, or still to come. */
-export function windowsAhead({ schedule = [] }: Size, now: number): NonNullable<Size["schedule"]> {
+export function windowsAhead({ schedule = [] }: Size, now: number): Window[] {
     return schedule.filter(({ until }) => now < Date.parse(until));
 }

@@ -4,7 +4,7 @@ import { counted, firstFew, groupBy } from "../../provider/planning/collections"
 import { HOUR } from "../../provider/runtime/clock";
 import type { Note, Option, SizeAdvice } from "./advice";
 import type { UseHistory } from "./history";
-import { levelsCovering, windowsAhead } from "./levels";
+import { levelsCovering, type Window, windowsAhead } from "./levels";
 import { type Evidence, expectedPeaks, isUnobserved, peakOf, whole } from "./proposals";
 import { isScarce } from "./refills";
 
@@ -17,7 +17,7 @@ interface Findings extends Evidence, Pick<SizeAdvice["history"], "days" | "missi
     /** Too much of the period is missing. */
     isPatchy: boolean;
     /** A higher level that is about to start. */
-    window?: { from: string };
+    window?: Window;
 }
 
 type Messages = Record<string, string | false | undefined>;
@@ -27,7 +27,11 @@ const DAYS_FOR_MONTHLY_PEAK = 28;
 /** Uneven zones are worth a note once covering each takes this many times the peak. */
 const UNEVEN = 1.3;
 
-export function tooLittleHistory({ days }: SizeAdvice["history"], history: UseHistory | undefined, least: number): Note {
+export function tooLittleHistory(
+    { days }: SizeAdvice["history"],
+    history: UseHistory | undefined,
+    least: number,
+): Note {
     const had = !history
         ? "The log has no reading of this size in the period."
         : `The log has ${counted(days, "day")} of use${history.scheduled.hours > 0 ? " outside schedule windows" : ""}.`;
@@ -53,7 +57,8 @@ function onRisk({ history: { refills, peak }, chosen, declared, rows }: Findings
             "Capacity that is given back may not be had again. Keep what a failover or a planned launch needs: the log does not show it.",
         scarce:
             isScarce(refills) &&
-            `A zone ${refills.stillShort ? "is short, and one has been" : "was short"} for ${wait}. Expect a higher level to fill as slowly.`,
+            `A zone ${refills.stillShort ? "is short, and one has been" : "was short"} for ${wait}. ` +
+                "The options are replayed as if their levels were filled. Expect that to take as long, or add fallbacks.",
         "no-refill":
             refills.count === 0 &&
             peak > 0 &&
@@ -99,6 +104,8 @@ function onUse(findings: Findings): Messages {
 
 function onSchedule({ rows: { size }, history: { scheduled, period }, window, chosen }: Findings): Messages {
     const ahead = windowsAhead(size, period.to);
+    // Its dates may be a secret.
+    const nameOf = (one: Window): string => `schedule[${size.schedule?.indexOf(one)}]`;
     const level = chosen.changes.desiredCount ?? 0;
     const overtaken = ahead.find(({ desiredCount }) => desiredCount >= size.desiredCount && desiredCount < level);
     return {
@@ -109,11 +116,11 @@ function onSchedule({ rows: { size }, history: { scheduled, period }, window, ch
         "window-ahead":
             ahead.length > 0 &&
             (window
-                ? `A higher window opens on ${window.from.slice(0, 10)}, so nothing is given back, and bufferMode stays.`
+                ? `${nameOf(window)} raises the level within 30 days, so nothing is given back, and bufferMode stays.`
                 : "A schedule window is open or to come, so bufferMode stays."),
         "window-too-low":
             overtaken &&
-            `The window from ${overtaken.from.slice(0, 10)} has a level of ${overtaken.desiredCount}, below the advised ${level}. Raise it too.`,
+            `${nameOf(overtaken)} has a level of ${overtaken.desiredCount}, below the advised ${level}. Raise it too.`,
     };
 }
 
@@ -126,13 +133,16 @@ function onLog({ rows, history, days, missingDays, isPatchy, hourlyPrice }: Find
             `The log lacks the use of ${counted(missingDays, "day")}, which may have had a higher peak.` +
                 (isPatchy ? " That is too much to give anything back." : ""),
         "short-history":
-            days + missingDays < DAYS_FOR_MONTHLY_PEAK - 1 && "The history is under four weeks, and may lack a monthly peak.",
+            days + missingDays < DAYS_FOR_MONTHLY_PEAK - 1 &&
+            "The history is under four weeks, and may lack a monthly peak.",
         "rare-readings":
             intervalHours > 1 &&
             `Use is read as rarely as every ${counted(Math.round(intervalHours), "hour")}, so a shorter peak may be missing. Set maxInterval: "15m" to see those.`,
         estimated:
             history.isEstimate &&
             `Each ${group}'s use is estimated from hourly samples and the zones' totals. VMs beyond what was held are shared among the fullest ${group}s.`,
-        "unknown-price": hourlyPrice === undefined && "The price is unknown. Set hourlyPrice on the size and its fallbacks to see the cost.",
+        "unknown-price":
+            hourlyPrice === undefined &&
+            "The price is unknown. Set hourlyPrice on the size and its fallbacks to see the cost.",
     };
 }

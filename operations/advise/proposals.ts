@@ -25,7 +25,7 @@ export interface Evidence {
 const MARGIN = { usual: 0.1, wide: 0.25 };
 
 /** How long headroom may keep its surplus before it gives it back. */
-const KEPT = [6 * HOUR, DAY, 7 * DAY];
+const KEPT = ["PT6H", "P1D", "P7D"];
 
 /** A cut is carried out once. Headroom needs a standing approval. */
 const APPROVED_FOR = { fixed: 14 * DAY, headroom: 90 * DAY };
@@ -38,26 +38,30 @@ export function fixedLevel(evidence: Evidence): Size {
     const { size, state, layout } = rows;
     const now = history.period.to;
     const wasFixed = size.bufferMode === "fixed-pool";
-    const levels = withMargin(levelsCovering(expectedPeaks(evidence), rows, now), evidence).map((level) => {
+    const covering = levelsCovering(expectedPeaks(evidence), rows, now);
+    const levels = withMargin(covering, evidence, evidence.growth / history.peak).map((level) => {
         const isKept = wasFixed && (!mayRelease || isUnobserved(level, evidence));
         return isKept ? { ...level, count: Math.max(level.count, level.declared) } : level;
     });
     const least = whole(history.peak + evidence.growth) + (size.minFree ?? 0);
-    const proposed: Size = { ...size, ...argumentsFor(raisedTo(least, levels, rows), size), bufferMode: "fixed-pool" };
+    const proposed: Size = {
+        ...{ ...size, ...argumentsFor(raisedTo(least, levels, rows), size), bufferMode: "fixed-pool" },
+        // Headroom's standing approval would let a later cut through unreviewed.
+        scaleDown: wasFixed ? size.scaleDown : undefined,
+    };
 
     const shares = rows.sharesUnder(proposed);
     const total = sum(shares);
     const heldOrWanted = whole(sum(rows.rows.map(({ held }, index) => Math.max(held, shares[index]!))));
     const buys = rows.rows.some(({ held }, index) => held < shares[index]! - ROUNDING);
     // Rebalancing, moving back from a fallback and subscriptions that join all use the room above the level.
-    const room = wasFixed ? Math.max(0, (size.maxCount ?? 0) - totalAt(state, layout, size)) : 0;
+    const room = wasFixed ? Math.max(0, (size.maxCount ?? 0) - highestTotal(size, evidence)) : 0;
     // Surplus counts toward `maxCount`, so one row's surplus must not keep another from buying.
-    const needed = Math.max(total + room, buys ? heldOrWanted : 0, totalAt(state, layout, proposed, highestLevel(proposed, now)));
+    const needed = Math.max(highestTotal(proposed, evidence) + room, buys ? heldOrWanted : 0);
     if (needed > maxCountOf(state, layout, proposed)) proposed.maxCount = Math.min(LIMITS.count, needed);
 
-    if (!mayRelease) return { ...proposed, scaleDown: wasFixed ? size.scaleDown : undefined };
-    const isAllowed = wasFixed && isApproved(size, now) && (size.scaleDown?.floor ?? Infinity) <= total;
-    if (heldOrWanted <= total || isAllowed) return proposed;
+    const isAllowed = isApproved(proposed, now) && (proposed.scaleDown?.floor ?? Infinity) <= total;
+    if (!mayRelease || heldOrWanted <= total || isAllowed) return proposed;
     const open = windowsAhead(size, now).find(({ from }) => Date.parse(from) <= now);
     const expires = (open ? Date.parse(open.until) : now) + APPROVED_FOR.fixed;
     return { ...proposed, scaleDown: approval(evidence, total, expires) };
@@ -67,16 +71,19 @@ export function fixedLevel(evidence: Evidence): Size {
 export function headrooms(evidence: Evidence): Size[] {
     const { refills } = evidence.history;
     // Giving back sooner than this would leave a row buying most of the time.
-    const kept = KEPT.filter((ms) => ms >= 2 * refills.assumedWaitHours * HOUR);
-    return [Infinity, ...(evidence.mayRelease && !refills.stillShort ? kept : [])].map((ms) => headroom(evidence, ms));
+    const kept = KEPT.filter((after) => millis(after) >= 2 * refills.assumedWaitHours * HOUR);
+    return [undefined, ...(evidence.mayRelease && !refills.stillShort ? kept : [])].map((after) =>
+        headroom(evidence, after),
+    );
 }
 
-function headroom(evidence: Evidence, keptMs: number): Size {
+/** @param after Absent if surplus is never given back. */
+function headroom(evidence: Evidence, after: string | undefined): Size {
     const { rows, history, growth } = evidence;
     const { size, state, layout } = rows;
     const now = history.period.to;
     const rises = history.use.map((use) => {
-        const followed = followedUse(use, keptMs, history);
+        const followed = followedUse(use, after ? millis(after) : Infinity, history);
         // A row with no headroom has nothing for its next VM.
         return whole(use.reduce((most, count, step) => Math.max(most, count - followed[step]!), 1));
     });
@@ -85,24 +92,26 @@ function headroom(evidence: Evidence, keptMs: number): Size {
 
     const free = totalAt(state, layout, proposed);
     const mostUsed = sum(history.use.map(peakOf)) + growth;
-    const mostFree = totalAt(state, layout, proposed, highestLevel(proposed, now));
-    const maxCount = Math.min(LIMITS.count, Math.ceil(mostUsed * (1 + MARGIN.wide)) + mostFree);
+    const maxCount = Math.min(LIMITS.count, Math.ceil(mostUsed * (1 + MARGIN.wide)) + highestTotal(proposed, evidence));
     const leastUsed = sum(history.use.map((use) => Math.floor(use.reduce((a, b) => Math.min(a, b)))));
     const interval = Math.max(millis(size.minInterval), Math.min(HEADROOM_INTERVAL, millis(size.maxInterval)));
     return {
         ...proposed,
         maxCount: Math.max(maxCount, size.bufferMode === "free-headroom" ? (size.maxCount ?? 0) : 0),
         maxInterval: formatDuration(interval),
-        scaleDown:
-            keptMs === Infinity
-                ? undefined
-                : { ...approval(evidence, leastUsed + free, now + APPROVED_FOR.headroom), after: formatDuration(keptMs) },
+        scaleDown: after ? { ...approval(evidence, leastUsed + free, now + APPROVED_FOR.headroom), after } : undefined,
     };
+}
+
+function highestTotal(size: Size, { rows: { state, layout }, history }: Evidence): number {
+    return totalAt(state, layout, size, highestLevel(size, history.period.to));
 }
 
 /** Each row's peak, with its part of the growth. */
 export function expectedPeaks({ history, growth }: Pick<Evidence, "history" | "growth">): number[] {
-    return history.use.map((use) => whole(peakOf(use) * (1 + growth / Math.max(1, history.peak))));
+    const peaks = history.use.map(peakOf);
+    const factor = 1 + growth / Math.max(1, sum(peaks));
+    return peaks.map((peak) => whole(peak * factor));
 }
 
 /** Nothing ran there, or its use cannot be read. Capacity that is never used may be held for a failover. */
@@ -113,10 +122,12 @@ export function isUnobserved({ rows }: Level, evidence: Evidence): boolean {
     );
 }
 
-function withMargin(levels: Level[], { history }: Evidence): Level[] {
+/** @param allowed The part that the levels already allow for growth. It counts toward the wide margin. */
+function withMargin(levels: Level[], { history }: Evidence, allowed = 0): Level[] {
     return levels.map((level) => {
         const isWide = isScarce(history.refills) || level.rows.some((index) => history.fullAtPeak[index]);
-        const count = level.count + Math.round(level.count * (isWide ? MARGIN.wide : MARGIN.usual));
+        const count =
+            level.count + Math.round(level.count * Math.max(MARGIN.usual, isWide ? MARGIN.wide - allowed : 0));
         return { ...level, count: Math.min(LIMITS.count, count) };
     });
 }

@@ -31,7 +31,9 @@ const LEAST_SAVING = 0.1;
 export function recommend(buffer: string, rows: SizeRows, history: UseHistory | undefined, now: number): SizeAdvice {
     const { state, size, layout } = rows;
     const hours = sum([...(history?.hours ?? [])]);
-    const missingHours = history ? Math.max(0, (now - history.period.from) / HOUR - hours - history.scheduled.hours) : 0;
+    const missingHours = history
+        ? Math.max(0, (now - history.period.from) / HOUR - hours - history.scheduled.hours)
+        : 0;
     const about = {
         ...{ buffer, sku: size.sku, location: state.location, emulated: state.emulated },
         history: {
@@ -42,7 +44,11 @@ export function recommend(buffer: string, rows: SizeRows, history: UseHistory | 
         },
     };
     if (!history || about.history.days < LEAST_DAYS)
-        return { ...about, verdict: "too-little-history", notes: [tooLittleHistory(about.history, history, LEAST_DAYS)] };
+        return {
+            ...about,
+            verdict: "too-little-history",
+            notes: [tooLittleHistory(about.history, history, LEAST_DAYS)],
+        };
 
     const isPatchy = missingHours > MOST_MISSING * (hours + missingHours);
     const window = windowsAhead(size, now).find(

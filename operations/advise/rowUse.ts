@@ -120,12 +120,16 @@ export class RowUse {
         for (const [group, rows] of this.byGroup) {
             const weight = sum(rows.map((row) => row.weight));
             const used = usedBy(group) + (unnamed * weight) / this.totalWeight;
-            const fullness = used && Math.min(1, (used + TOLERANCE) / Math.max(0, this.held.get(group) ?? 0));
-            const densities = sum(rows.map(density));
-            for (const row of rows) {
-                const part = densities > 0 ? density(row) / densities : row.weight / weight;
-                readings.set(row, { use: used * part, full: fullness === 1, fullness });
-            }
+            const held = Math.max(used, this.held.get(group) ?? 0);
+            const fullness = used && Math.min(1, (used + TOLERANCE) / held);
+            const weights = rows.map((row) => row.weight);
+            const limits = divided(
+                held,
+                rows.map((row) => row.held),
+                weights,
+            );
+            const counts = within(limits, divided(used, rows.map(density), weights));
+            rows.forEach((row, index) => readings.set(row, { use: counts[index]!, full: fullness === 1, fullness }));
             all += used;
         }
         // Usage is logged at most hourly. While it is behind the totals, it does not show which groups are full.
@@ -135,7 +139,8 @@ export class RowUse {
             const inZone = (this.byZone.get(zone) ?? []).flatMap((row) => readings.get(row) ?? []);
             const most = Math.max(...inZone.map(({ fullness }) => fullness));
             const fullest = inZone.filter(({ fullness }) => fullness === most);
-            for (const reading of fullest) Object.assign(reading, { use: reading.use + exposed / fullest.length, full: true });
+            for (const reading of fullest)
+                Object.assign(reading, { use: reading.use + exposed / fullest.length, full: true });
         }
         return [...readings.values()];
     }
@@ -143,4 +148,21 @@ export class RowUse {
 
 function totals<K, T>(groups: Map<K, T[]>, count: (item: T) => number): Map<K, number> {
     return new Map([...groups].map(([key, items]) => [key, sum(items.map(count))]));
+}
+
+/** In proportion to the parts, or to the second list if those are all 0. */
+function divided(total: number, parts: number[], otherwise: number[]): number[] {
+    const used = sum(parts) > 0 ? parts : otherwise;
+    return used.map((part) => (total * part) / sum(used));
+}
+
+/** Moves what is above a row's limit to the rows that have room. */
+function within(limits: number[], counts: number[]): number[] {
+    const kept = counts.map((count, index) => Math.min(count, limits[index]!));
+    const room = kept.map((count, index) => limits[index]! - count);
+    return divided(
+        sum(counts) - sum(kept),
+        room,
+        counts.map(() => 1),
+    ).map((moved, index) => kept[index]! + moved);
 }
