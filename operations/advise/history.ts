@@ -1,5 +1,5 @@
 import type { AttemptEntry, LogEntry, ObservationEntry } from "../../autopilot/store/entries";
-import { sum } from "../../provider/planning/apportion";
+import { apportion, sum } from "../../provider/planning/apportion";
 import { HOUR, MINUTE } from "../../provider/runtime/clock";
 import { HOLDS_FOR } from "../report/account";
 import type { Span } from "../report/timeline";
@@ -16,6 +16,8 @@ export interface UseHistory {
     hours: Float64Array;
     /** For each row, its highest use in each step. Where nothing is known, the use before stands. */
     use: Float32Array[];
+    /** For each step, the highest use of all rows together. */
+    totals: Float32Array;
     /** For each row, whether it had nothing free at its peak. */
     fullAtPeak: boolean[];
     /** The rows' use is estimated from sums. */
@@ -31,7 +33,9 @@ export interface UseHistory {
 }
 
 const SHORTEST_STEP = 15 * MINUTE;
-const MOST_STEPS = 3000;
+
+/** A size with many rows gets longer steps, so that time and memory stay bounded. */
+const STEPS = { least: 200, most: 3000, overAllRows: 500_000 };
 
 /** With more of what is held unread than this, a reading does not count as history. */
 const MOST_UNREAD = 0.1;
@@ -42,6 +46,8 @@ export class HistoryReader {
     private readonly refills = new RefillRecorder();
     private history?: Omit<UseHistory, "refills">;
     private readonly peaks: number[];
+    /** For each step in which Azure kept rows short, their indexes. */
+    private readonly shortRows = new Map<number, Set<number>>();
     private last?: ObservationEntry;
     /** Since the last observation, which does not show them yet. */
     private readonly writes: AttemptEntry[] = [];
@@ -75,6 +81,7 @@ export class HistoryReader {
         this.accrue(this.window.to);
         const { history } = this;
         if (!history) return undefined;
+        if (!history.isEstimate) spreadAsUsual(history, this.shortRows);
         history.use.forEach((use, index) => {
             // Workloads that moved onto a new buffer and stayed are no rise that will come again.
             const firstUse = use.findIndex((count) => count > 0);
@@ -133,9 +140,15 @@ export class HistoryReader {
         // What did run is a lower bound, so it counts toward the peak even where too much is unread.
         const isKnown = unread <= MOST_UNREAD * (covered + idle + unread);
         const { period, stepMs, hours, logged } = history;
+        const short =
+            isKnown && !history.isEstimate
+                ? this.size.rows.flatMap(({ zone }, index) => (this.refills.isShort(zone) ? index : []))
+                : [];
         const [from, to] = [span.from - period.from, span.to - period.from];
         for (let step = Math.floor(from / stepMs); step * stepMs < to; step++) {
             if (isKnown) hours[step]! += (Math.min(to, (step + 1) * stepMs) - Math.max(from, step * stepMs)) / HOUR;
+            history.totals[step] = Math.max(history.totals[step]!, covered + exposed);
+            if (short.length > 0) this.shortRows.set(step, new Set([...(this.shortRows.get(step) ?? []), ...short]));
             rows.forEach(({ use }, index) => {
                 const steps = history.use[index]!;
                 if (isKnown || use >= this.peaks[index]!) steps[step] = Math.max(steps[step]!, use);
@@ -149,11 +162,13 @@ export class HistoryReader {
 
     private emptyHistory(from: number): Omit<UseHistory, "refills"> {
         const { to } = this.window;
-        const stepMs = SHORTEST_STEP * Math.ceil((to - from) / MOST_STEPS / SHORTEST_STEP);
+        const most = Math.max(STEPS.least, Math.min(STEPS.most, STEPS.overAllRows / this.size.rows.length));
+        const stepMs = SHORTEST_STEP * Math.ceil((to - from) / most / SHORTEST_STEP);
         const steps = Math.ceil((to - from) / stepMs);
         return {
             ...{ period: { from, to }, stepMs, isEstimate: this.rowUse.isEstimate, peak: 0 },
             hours: new Float64Array(steps),
+            totals: new Float32Array(steps),
             use: this.size.rows.map(() => new Float32Array(steps).fill(-1)),
             fullAtPeak: this.size.rows.map(() => true),
             logged: { idleHours: 0, exposedHours: 0, fullHours: 0 },
@@ -166,6 +181,25 @@ export class HistoryReader {
             ({ from, until }) => Date.parse(from) <= at && at < Date.parse(until),
         );
     }
+}
+
+/**
+ * While a zone is short, VMs go wherever there is room, which says nothing of where they would be otherwise. So their
+ * total is spread as the peaks of the other steps are, provided that those are the larger part of the history.
+ * A short zone keeps its own VMs: they did not come for its room.
+ */
+function spreadAsUsual({ use, totals }: Pick<UseHistory, "use" | "totals">, shortRows: Map<number, Set<number>>): void {
+    const usual = use.map((row) => row.filter((count, step) => count >= 0 && !shortRows.has(step)));
+    const peaks = usual.map(peakOf);
+    if (shortRows.size >= (usual[0]?.length ?? 0) || sum(peaks) === 0) return;
+    for (const [step, short] of shortRows) {
+        const counts = apportion(Math.round(totals[step]!), peaks);
+        use.forEach((row, index) => (row[step] = Math.max(counts[index]!, short.has(index) ? row[step]! : 0)));
+    }
+}
+
+export function peakOf(use: Float32Array): number {
+    return use.reduce((a, b) => Math.max(a, b), 0);
 }
 
 export function isWrite(entry: LogEntry): entry is AttemptEntry {

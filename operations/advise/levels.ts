@@ -1,7 +1,9 @@
 import type { Size } from "../../provider/declaration/declaration";
 import { LIMITS } from "../../provider/declaration/limits";
+import { apportion, sum } from "../../provider/planning/apportion";
 import { groupBy } from "../../provider/planning/collections";
 import { levelIn } from "../../provider/planning/shares";
+import { shareOf, teamsOf } from "../../provider/planning/teams";
 import type { SizeRows } from "./rows";
 
 type Levels = Pick<Size, "desiredCount" | "desiredCountBySubscription">;
@@ -31,6 +33,35 @@ export function levelsCovering(needs: number[], size: SizeRows, now: number): Le
         }
     }
     return levels.map(({ low, high: _, ...level }) => ({ ...level, count: low }));
+}
+
+/** Raises the levels until they come to this total over all rows, and hold the teams' guarantees. */
+export function withMinimums(total: number, levels: Level[], size: SizeRows): Level[] {
+    const guarantees = (teamsOf(size.state) ?? []).map((team) => ({
+        count: shareOf(team, size.size).guaranteed ?? 0,
+        subscriptions: new Set(team.subscriptions),
+    }));
+    // Under `placedIn` a team can use only what its own subscriptions hold.
+    const minimums = [
+        ...(size.state.placedIn ? guarantees : []),
+        { count: Math.max(total, sum(guarantees.map(({ count }) => count))), subscriptions: undefined },
+    ];
+    return minimums.reduce((levels, { count, subscriptions }) => {
+        const holders = levels.map(({ rows }) => {
+            const ids = new Set(rows.map((index) => size.rows[index]!.subscriptionId));
+            return [...ids].filter((id) => subscriptions?.has(id) ?? true).length;
+        });
+        const lacking = count - sum(levels.map((level, index) => level.count * holders[index]!));
+        if (lacking <= 0) return levels;
+        const weights = levels.map((level, index) => (level.count + 1) * holders[index]!);
+        return apportion(lacking, weights).map((extra, index) => {
+            const level = levels[index]!;
+            return {
+                ...level,
+                count: Math.min(LIMITS.count, level.count + (extra && Math.ceil(extra / holders[index]!))),
+            };
+        });
+    }, levels);
 }
 
 /** Under `placedIn` each subscription has a level of its own, unless naming it would take it out of a window. */

@@ -3,9 +3,9 @@ import { sum } from "../../provider/planning/apportion";
 import { counted, firstFew, groupBy } from "../../provider/planning/collections";
 import { HOUR } from "../../provider/runtime/clock";
 import type { Note, Option, SizeAdvice } from "./advice";
-import type { UseHistory } from "./history";
+import { peakOf, type UseHistory } from "./history";
 import { levelsCovering, type Window, windowsAhead } from "./levels";
-import { type Evidence, expectedPeaks, isUnobserved, peakOf, whole } from "./proposals";
+import { type Evidence, expectedPeaks, isUnobserved, whole } from "./proposals";
 import { isScarce } from "./refills";
 
 /** What a reader must know to judge the advice. */
@@ -20,12 +20,9 @@ interface Findings extends Evidence, Pick<SizeAdvice["history"], "days" | "missi
     window?: Window;
 }
 
-type Messages = Record<string, string | false | undefined>;
+type Messages = Record<string, string | false | null | undefined>;
 
 const DAYS_FOR_MONTHLY_PEAK = 28;
-
-/** Uneven zones are worth a note once covering each takes this many times the peak. */
-const UNEVEN = 1.3;
 
 export function tooLittleHistory(
     { days }: SizeAdvice["history"],
@@ -55,6 +52,11 @@ function onRisk({ history: { refills, peak }, chosen, declared, rows }: Findings
         "gives-back":
             givesBack &&
             "Capacity that is given back may not be had again. Keep what a failover or a planned launch needs: the log does not show it.",
+        moves:
+            chosen.name === "fixed" &&
+            Boolean(changes.scaleDown) &&
+            (changes.maxCount ?? 0) > chosen.level &&
+            "Some rows grow while others shrink. The buffer buys first, so maxCount is above the level.",
         scarce:
             isScarce(refills) &&
             `A zone ${refills.stillShort ? "is short, and one has been" : "was short"} for ${wait}. ` +
@@ -80,7 +82,6 @@ function onUse(findings: Findings): Messages {
     const zones = [...groupBy(rows.rows.keys(), (index) => rows.rows[index]!.zone)].map(
         ([zone, indexes]) => `${zone}: ${whole(sum(indexes.map((index) => peakOf(history.use[index]!))))}`,
     );
-    const covering = levels[0]?.count ?? 0;
     return {
         "hidden-use":
             history.fullAtPeak.includes(true) &&
@@ -91,10 +92,8 @@ function onUse(findings: Findings): Messages {
                     : "Run advise again after a week at the new level."),
         growing: growth > 0 && `Use rose every week. The proposals allow for ${growth} more within 30 days.`,
         "uneven-zones":
-            !history.isEstimate &&
-            covering > UNEVEN * peak + zones.length &&
-            `Covering each zone's peak (${firstFew(zones)}) takes a level of ${covering}. ` +
-                'If the workloads stay in those zones, zoneStrategy "weighted" needs less.',
+            chosen.changes.zoneWeights &&
+            `The zones peaked unevenly (${firstFew(zones)}), so the level is split to match. Keep the present split if a zone must be able to take over for another.`,
         unobserved:
             unobserved.length > 0 &&
             chosen.name === "fixed" &&

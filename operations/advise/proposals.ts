@@ -1,15 +1,15 @@
 import type { Size } from "../../provider/declaration/declaration";
 import { formatDuration, millis } from "../../provider/declaration/durations";
 import { LIMITS } from "../../provider/declaration/limits";
-import { apportion, sum } from "../../provider/planning/apportion";
+import { sum } from "../../provider/planning/apportion";
 import { highestLevel, maxCountOf, totalAt } from "../../provider/planning/shares";
 import { isApproved } from "../../provider/planning/surplus";
 import { DAY, HOUR, MINUTE } from "../../provider/runtime/clock";
-import type { UseHistory } from "./history";
-import { argumentsFor, type Level, levelsCovering, windowsAhead } from "./levels";
+import { peakOf, type UseHistory } from "./history";
+import { argumentsFor, type Level, levelsCovering, windowsAhead, withMinimums } from "./levels";
 import { isScarce } from "./refills";
 import { followedUse, ROUNDING } from "./replay";
-import type { SizeRows } from "./rows";
+import { SizeRows } from "./rows";
 
 /** All that a proposal is made from. */
 export interface Evidence {
@@ -32,8 +32,24 @@ const APPROVED_FOR = { fixed: 14 * DAY, headroom: 90 * DAY };
 
 const HEADROOM_INTERVAL = 15 * MINUTE;
 
-/** The fixed level that covers every row's peak. */
+/** Zone weights are proposed where they bring the level down to this part of it. */
+const WEIGHTED_LEVEL = 0.75;
+
+/** The fixed level that covers every row's peak, with other zone weights if the present ones need far more. */
 export function fixedLevel(evidence: Evidence): Size {
+    const { rows, history, mayRelease } = evidence;
+    const plain = coveringLevel(evidence);
+    if (!mayRelease || history.isEstimate || rows.state.placedIn || rows.rows.length === 1) return plain;
+    // A quiet zone keeps an even part of the peak, since VMs may come back to it.
+    const even = whole((history.peak + evidence.growth) / rows.rows.length);
+    const weights = expectedPeaks(evidence).map((peak, index) => [rows.rows[index]!.logicalZone, Math.max(peak, even)]);
+    const zoneWeights = Object.fromEntries(weights) as Record<string, number>;
+    const size: Size = { ...rows.size, zoneStrategy: "weighted", zoneWeights, zones: undefined };
+    const weighted = coveringLevel({ ...evidence, rows: new SizeRows(rows.state, size) });
+    return weighted.desiredCount <= WEIGHTED_LEVEL * plain.desiredCount ? weighted : plain;
+}
+
+function coveringLevel(evidence: Evidence): Size {
     const { rows, history, mayRelease } = evidence;
     const { size, state, layout } = rows;
     const now = history.period.to;
@@ -45,7 +61,7 @@ export function fixedLevel(evidence: Evidence): Size {
     });
     const least = whole(history.peak + evidence.growth) + (size.minFree ?? 0);
     const proposed: Size = {
-        ...{ ...size, ...argumentsFor(raisedTo(least, levels, rows), size), bufferMode: "fixed-pool" },
+        ...{ ...size, ...argumentsFor(withMinimums(least, levels, rows), size), bufferMode: "fixed-pool" },
         // Headroom's standing approval would let a later cut through unreviewed.
         scaleDown: wasFixed ? size.scaleDown : undefined,
     };
@@ -87,7 +103,7 @@ function headroom(evidence: Evidence, after: string | undefined): Size {
         // A row with no headroom has nothing for its next VM.
         return whole(use.reduce((most, count, step) => Math.max(most, count - followed[step]!), 1));
     });
-    const levels = raisedTo(size.minFree ?? 0, withMargin(levelsCovering(rises, rows, now), evidence), rows);
+    const levels = withMinimums(size.minFree ?? 0, withMargin(levelsCovering(rises, rows, now), evidence), rows);
     const proposed: Size = { ...size, ...argumentsFor(levels, size), bufferMode: "free-headroom" };
 
     const free = totalAt(state, layout, proposed);
@@ -132,19 +148,6 @@ function withMargin(levels: Level[], { history }: Evidence, allowed = 0): Level[
     });
 }
 
-/** Raises the levels until they come to this total over all rows. */
-function raisedTo(least: number, levels: Level[], rows: SizeRows): Level[] {
-    const lacking = least - sum(rows.sharesUnder({ ...rows.size, ...argumentsFor(levels, rows.size) }));
-    const extras = apportion(
-        Math.max(0, lacking),
-        levels.map(({ count }) => count + 1),
-    );
-    return levels.map((level, index) => {
-        const subscriptions = new Set(level.rows.map((row) => rows.rows[row]!.subscriptionId)).size;
-        return { ...level, count: Math.min(LIMITS.count, level.count + Math.ceil(extras[index]! / subscriptions)) };
-    });
-}
-
 function approval({ rows, history }: Evidence, floor: number, expires: number): NonNullable<Size["scaleDown"]> {
     const day = (at: number): string => new Date(at).toISOString().slice(0, 10);
     const { peak, period } = history;
@@ -154,10 +157,6 @@ function approval({ rows, history }: Evidence, floor: number, expires: number): 
         maxPerHour: rows.size.scaleDown?.maxPerHour,
         expires: day(expires),
     };
-}
-
-export function peakOf(use: Float32Array): number {
-    return use.reduce((a, b) => Math.max(a, b), 0);
 }
 
 export function whole(count: number): number {

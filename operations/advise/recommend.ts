@@ -102,9 +102,10 @@ function choose(options: { declared: Option; fixed?: Option; headroom?: Option }
     const follows = declared.bufferMode === "free-headroom";
     // Where a full row hid the peak, it hid the rises too.
     const mayFollow = follows || !history.fullAtPeak.includes(true);
+    const advantage = ({ meanIdle, level }: Option): number =>
+        follows ? 0 : Math.max(HEADROOM_ADVANTAGE * meanIdle, LEAST_SAVING * level, 1);
     const isBetter = (one: Option, other: Option): boolean =>
-        one.exposedHours <= other.exposedHours &&
-        one.idleHours <= other.idleHours * (follows ? 1 : 1 - HEADROOM_ADVANTAGE);
+        one.exposedHours <= other.exposedHours && one.meanIdle <= other.meanIdle - advantage(other);
     const best = headroom && (!fixed || (mayFollow && isBetter(headroom, fixed))) ? headroom : fixed;
     if (!best || Object.keys(best.changes).length === 0) return declared;
 

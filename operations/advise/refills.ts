@@ -37,6 +37,11 @@ export class RefillRecorder {
         for (const since of this.shortSince.values()) this.longestMs = Math.max(this.longestMs, to - since);
     }
 
+    /** In the last span. */
+    isShort(zone: string): boolean {
+        return this.shortSince.has(zone);
+    }
+
     get refills(): Refills {
         const count = this.hoursWithPurchase.size;
         const seen = { count, longestWaitHours: this.longestMs / HOUR, stillShort: this.shortSince.size > 0 };

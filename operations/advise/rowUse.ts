@@ -39,6 +39,7 @@ export class RowUse {
     private readonly held: Map<string, number>;
     /** By choice, the weighted use of each group. */
     private readonly usage = new Map<string, Map<string | undefined, number>>();
+    private estimated?: { exposed: number; rows: RowReading[] };
 
     constructor(private readonly size: SizeRows) {
         this.byGroup = groupBy(size.rows, ({ group }) => group);
@@ -65,6 +66,7 @@ export class RowUse {
     recordUsage({ sku, consumers }: UsageEntry): void {
         const weight = this.size.choices.get(sku.toLowerCase());
         if (weight === undefined || !this.isEstimate) return;
+        this.estimated = undefined;
         const byGroup = groupBy(Object.entries(consumers), ([id]) => {
             const group = this.size.groupServing(id);
             return group !== undefined && this.byGroup.has(group) ? group : undefined;
@@ -102,7 +104,12 @@ export class RowUse {
 
     /** In the order of the rows. */
     rowsIn(zones: Map<string, ZoneReading>): RowReading[] {
-        if (this.isEstimate) return this.estimate(zones);
+        if (this.isEstimate) {
+            // Without new usage, only VMs beyond what is held can add to what the last estimate knew.
+            const exposed = sum([...zones.values()].map((zone) => zone.exposed));
+            if (this.estimated?.exposed !== exposed) this.estimated = { exposed, rows: this.estimate(zones) };
+            return this.estimated.rows;
+        }
         return this.size.rows.map(({ zone }) => {
             const { covered = 0, exposed = 0, idle = 0, target = 0 } = zones.get(zone) ?? {};
             return { use: covered + exposed, full: idle === 0 && target + exposed > 0 };

@@ -7,6 +7,7 @@ import { type Layout, unpack } from "../../provider/planning/layout";
 import { fallbacksOf } from "../../provider/planning/offerings";
 import { held, rowKey, weighted } from "../../provider/planning/rows";
 import { type Share, sharesOf } from "../../provider/planning/shares";
+import { accessKey } from "../../provider/planning/teams";
 import { standInFor } from "../../provider/state/secretNames";
 import type { BufferState, Row } from "../../provider/state/state";
 
@@ -17,6 +18,8 @@ export interface DeclaredRow {
     group: string;
     /** As the log names it. Empty if regional. */
     zone: string;
+    /** In the holding subscription's numbers. */
+    logicalZone?: string;
     /** Its part of a level, relative to the other rows. */
     weight: number;
     /** As last read. `consumed` is absent if unknown. */
@@ -50,15 +53,15 @@ export class SizeRows {
             ]),
         ]);
         for (const { subscriptionId, shard } of this.layout.members) {
-            const group = groupOf({ subscriptionId: state.placedIn ? subscriptionId : state.subscriptionId, shard });
+            const group = accessKey({ subscriptionId: state.placedIn ? subscriptionId : state.subscriptionId, shard });
             this.groups.set(subscriptionId, group).set(standInFor(subscriptionId), group);
         }
 
         const largest = { ...size, desiredCount: LIMITS.count, desiredCountBySubscription: undefined };
         const shares = this.firstChoiceShares(largest).filter(({ share }) => share > 0);
         this.keys = shares.map(rowKey);
-        const stored = groupBy(this.stored, groupOf);
-        this.rows = [...groupBy(shares, groupOf)].flatMap(([group, ofGroup]) => {
+        const stored = groupBy(this.stored, accessKey);
+        this.rows = [...groupBy(shares, accessKey)].flatMap(([group, ofGroup]) => {
             const all = stored.get(group) ?? [];
             const isIn = (row: Row, { zone }: Share): boolean => !row.location && row.zone === zone;
             const elsewhere = all.filter((row) => !ofGroup.some((share) => isIn(row, share)));
@@ -71,6 +74,7 @@ export class SizeRows {
                 return {
                     ...{ subscriptionId: share.subscriptionId, group, weight: share.share, held: count(held) },
                     zone: share.physicalZone ?? share.zone ?? "",
+                    logicalZone: share.zone,
                     consumed: unread ? undefined : count((row) => row.consumedCount ?? 0),
                 };
             });
@@ -92,14 +96,10 @@ export class SizeRows {
     groupWritten({ subscriptionId, shard }: Pick<Row, "subscriptionId" | "shard">): string | undefined {
         return this.state.placedIn
             ? this.groupServing(subscriptionId)
-            : groupOf({ subscriptionId: this.state.subscriptionId, shard });
+            : accessKey({ subscriptionId: this.state.subscriptionId, shard });
     }
 
     private firstChoiceShares(size: Size): Share[] {
         return sharesOf({ ...this.state, sizes: [{ ...size, fallbacks: undefined }] }, this.layout);
     }
-}
-
-function groupOf({ subscriptionId, shard }: Pick<Row, "subscriptionId" | "shard">): string {
-    return `${subscriptionId} ${shard}`;
 }

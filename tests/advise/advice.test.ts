@@ -109,13 +109,44 @@ describe("advice from a stack's log", () => {
         assert.ok(codes(unused).includes("unused"));
     });
 
-    it("covers each zone's peak, though the total never comes near the level", async () => {
+    it("covers each zone's peak, though they come on different days", async () => {
         const { live, run, follow, held } = await deployed({ sku: SKU, desiredCount: 60 });
-        await live(8, (day) => [run(day === 3 ? 10 : 1, { zone: "3" }), run(1, { zone: "1" })]);
-        const advice = await follow();
+        await live(8, (day) => ["1", "2", "3"].forEach((zone) => run(day === Number(zone) ? 10 : 1, { zone })), DAY);
+        assert.equal((await follow()).peak, 12);
         assert.deepEqual(held(), [11, 11, 11]);
-        assert.match(noted(advice, "uneven-zones"), /eastus-az3: 10\) takes a level of 30/);
     });
+
+    it("weights the zones where one has most of the use", async () => {
+        const { live, run, follow, held } = await deployed({ sku: SKU, desiredCount: 60, zones: [1, 2, 3] });
+        await live(8, (day) => [run(day === 3 ? 10 : 1, { zone: "3" }), run(1, { zone: "1" })], DAY);
+        assert.match(noted(await follow(), "uneven-zones"), /eastus-az3: 10\)/);
+        assert.deepEqual(held(), [5, 4, 11]);
+    });
+
+    it("does not size a zone for the VMs that a shortage elsewhere sent there", async () => {
+        const { azure, live, run, advice } = await deployed({ sku: SKU, desiredCount: 60 }, {}, (azure) =>
+            azure.capacity.set(pool(2), 0),
+        );
+        await live(2, () => [run(16, { zone: "1" }), run(8, { zone: "3" })], DAY);
+        azure.capacity.set(pool(2), 100);
+        await live(6, () => ["1", "2", "3"].forEach((zone) => run(8, { zone })), DAY);
+        const { changes, notes } = await advice();
+        assert.deepEqual([changes.desiredCount, changes.zoneWeights], [30, undefined]);
+        assert.match(noted({ notes }, "scarce"), /was short for 48 hours/);
+    });
+
+    for (const how of ["sharedWith", "placedIn"]) {
+        it(`keeps what teams are guaranteed, under ${how}`, async () => {
+            const more = { [how]: { subscriptions: [A, B] }, teams: { search: { subscriptions: [A] } } };
+            const { live, run, follow, held } = await deployed(
+                pinned(40, { shares: { search: { guaranteed: 15 } } }),
+                more,
+            );
+            await live(8, () => [A, B].forEach((subscriptionId) => run(2, { subscriptionId })), DAY);
+            await follow();
+            assert.deepEqual(held(), how === "placedIn" ? [15, 2] : [15]);
+        });
+    }
 
     it("follows zone weights, and leaves minFree free at the peak", async () => {
         const size = { sku: SKU, desiredCount: 60, zoneStrategy: "weighted", zoneWeights: { 1: 3, 2: 1 }, minFree: 8 };

@@ -50,9 +50,7 @@ export async function advise(firstSeed = FIRST_SEED) {
     const groups = [...groupBy(same, ({ guessName }) => guessName), ["all", same], [TURNING, turning]];
     console.table(Object.fromEntries(groups.map(([name, some]) => [name, figures(some)])));
 
-    const tooHigh = same.filter(({ guessName }) => guessName === "too high");
-    const saved = total(tooHigh, ({ before, after }) => before.idle - after.idle);
-    const promised = total(tooHigh, ({ advice, chosen }) => advice.options[0].idleHours - chosen.idleHours);
+    const idleOverReplayed = total(same, ({ after }) => after.idle) / total(same, ({ chosen }) => chosen.idleHours);
     return [
         atLeast("VM-hours covered in the month after the advice", 1 - part(same, "after", "exposed"), 0.995),
         atLeast(
@@ -60,6 +58,6 @@ export async function advise(firstSeed = FIRST_SEED) {
             1 - Math.max(...same.map((one) => part([one], "after", "exposed"))),
             0.98,
         ),
-        atLeast("Idle hours saved after a guess that was too high, over those promised", saved / promised, 0.9),
+        atMost("Idle hours in that month, over those that the advice foretold", idleOverReplayed, 1.1),
     ];
 }
