@@ -47,7 +47,7 @@ function onRisk({ history: { refills, peak }, chosen, declared, rows }: Findings
     const { changes } = chosen;
     const isLower = chosen.bufferMode === declared.bufferMode && chosen.level < declared.level;
     const givesBack = changes.scaleDown ?? (isLower && changes.scaleDown !== null && rows.size.scaleDown);
-    const wait = `${refills.stillShort ? "at least " : ""}${counted(Math.ceil(refills.longestWaitHours), "hour")}`;
+    const wait = `${refills.stillShort ? "at least " : ""}${counted(Math.max(1, Math.round(refills.longestWaitHours)), "hour")}`;
     return {
         "gives-back":
             givesBack &&

@@ -11,7 +11,7 @@ const TURNING = "ample, then bursts";
 const FIRST_SEED = 1000;
 
 /** Advice from one month, deployed for the next: each workload in each market. The first guesses take turns. */
-export async function advise(firstSeed = FIRST_SEED) {
+export async function advise() {
     const guesses = Object.entries(GUESSES);
     const trials = [];
     for (const [row, [workloadName, workload]] of Object.entries(WORKLOADS).entries()) {
@@ -19,7 +19,7 @@ export async function advise(firstSeed = FIRST_SEED) {
         for (const [column, market] of [...SAME_MARKET, TURNING].entries()) {
             const [guessName, guess] = guesses[(row + column) % guesses.length];
             const markets = market === TURNING ? [MARKETS.ample, MARKETS.bursts] : [MARKETS[market]];
-            const result = await twoMonths({ workload, markets, guess, seed: firstSeed + trials.length });
+            const result = await twoMonths({ workload, markets, guess, seed: FIRST_SEED + trials.length });
             const chosen = result.advice.options.find(({ name }) => name === result.advice.recommended);
             trials.push({ ...result, workloadName, market, guessName, chosen });
         }
@@ -39,7 +39,7 @@ export async function advise(firstSeed = FIRST_SEED) {
     });
     const same = trials.filter(({ market }) => market !== TURNING);
     const turning = trials.filter(({ market }) => market === TURNING);
-    console.log(`\nInstance-hours, over the VM-hours wanted in that month. Seeds from ${firstSeed}.`);
+    console.log(`\nInstance-hours, over the VM-hours wanted in that month. Seeds from ${FIRST_SEED}.`);
     console.table(
         trials.map((one) => ({
             ...{ workload: one.workloadName, market: one.market, guess: one.guessName },

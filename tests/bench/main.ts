@@ -1,10 +1,11 @@
 import { Argument, Command } from "commander";
 import { cpus, totalmem } from "node:os";
+import { advise } from "./advise";
 import { fill } from "./fill";
 import { scale } from "./scale";
 import type { Verdict } from "./verdict";
 
-const PARTS = ["fill", "scale"];
+const PARTS = ["fill", "scale", "advise"];
 
 new Command("npm run bench --")
     .description("Measure the product on the emulator. It exits 1 if a figure misses its goal.")
@@ -17,6 +18,7 @@ new Command("npm run bench --")
         const verdicts: Verdict[] = [];
         if (parts.includes("fill")) verdicts.push(...(await fill(seeds)));
         if (parts.includes("scale")) verdicts.push(...(await scale(subscriptions)));
+        if (parts.includes("advise")) verdicts.push(...(await advise()));
         console.table(verdicts);
         process.exitCode = verdicts.every(({ met }) => met) ? 0 : 1;
     })
