@@ -119,7 +119,7 @@ stackCommand("log", "list attempts, observations, alerts and ticks, oldest first
 program
     .command("report")
     .description("write a page on what was held, used and spent, or a CSV or JSON for chargeback")
-    .addOption(stacksOption().makeOptionMandatory())
+    .addOption(stacksOption())
     .addOption(cwdOption())
     .addOption(storeOption())
     .option("--since <time>", "a time in UTC, or a duration before now (default: 30 days before the end)")
@@ -131,6 +131,7 @@ program
         ]),
     )
     .option("--allocate-idle <by>", "share idle cost out, by usage or by guarantee")
+    .option("--cost-export <file...>", "Azure's cost exports, as CSV or gzipped CSV; it needs no stack")
     .option("--csv", "write the chargeback instead of the page")
     .addOption(new Option("--json", "print the chargeback and its totals as JSON").conflicts("csv"))
     .option("--out <file>", "the file, or - for standard output (default: capacity-report.html or .csv)")

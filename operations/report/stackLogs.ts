@@ -1,10 +1,10 @@
 import { isDeploymentResult, type LogCursors, newEntries } from "../../autopilot/log/journal";
 import { identify } from "../../autopilot/pulumi/project";
-import { readSnapshots } from "../../autopilot/pulumi/stackState";
+import { readBuffers } from "../../autopilot/pulumi/stackState";
 import { entryKey, type LogEntry, openStore, type Store, type StoreAddress } from "../../autopilot/store";
 import { readDocument } from "../../autopilot/store/documents";
 import { isTickState, type TickState } from "../../autopilot/tick/recorder";
-import type { BufferSnapshot } from "../../provider/state/snapshot";
+import { type BufferSnapshot, snapshotOf, type StoredBuffer } from "../../provider/state/snapshot";
 import { HOLDS_FOR } from "./account";
 
 type Entries = Iterable<LogEntry> | AsyncIterable<LogEntry>;
@@ -20,20 +20,29 @@ export interface StackLog {
     pending?: LogEntry[];
 }
 
+/** With what the log was read from. Secret names are not hidden in `stored`. */
+export interface OpenStackLog extends StackLog {
+    stored: StoredBuffer[];
+    store: Store;
+}
+
 /** An entry, with the stacks whose logs have it. A buffer that was moved to another stack is in both logs. */
 export type StackEntry = LogEntry & { stacks?: string[] };
 
 /** Stacks of one name in different projects are named `PROJECT/STACK`. */
-export async function openStackLogs(addresses: StoreAddress[], from: number, now: number): Promise<StackLog[]> {
+export async function openStackLogs(addresses: StoreAddress[], from: number, now: number): Promise<OpenStackLog[]> {
     const identities = await Promise.all(addresses.map(identify));
-    const logs = new Map<string, StackLog>();
+    const logs = new Map<string, OpenStackLog>();
     for (const [index, address] of addresses.entries()) {
         const { project, stack } = identities[index]!;
         const ambiguous = addresses.some(
             (other, at) => other.stack === address.stack && identities[at]!.project !== project,
         );
         const name = ambiguous ? `${project}/${stack}` : address.stack;
-        const log = await stackLogOf(name, await openStore(address), () => readSnapshots(address), from, now);
+        const store = await openStore(address);
+        let stored: StoredBuffer[] = [];
+        const readState = async (): Promise<BufferSnapshot[]> => (stored = await readBuffers(address)).map(snapshotOf);
+        const log = { ...(await stackLogOf(name, store, readState, from, now)), stored, store };
         // `prod` and `acme/prod` can be one stack, or two in different organisations. Their buffers tell.
         const buffers = log.snapshots.map(({ instanceId }) => instanceId).join();
         const key = JSON.stringify([project, stack, buffers || name]);
@@ -55,8 +64,12 @@ export async function stackLogOf(
     const pending = newEntries(snapshots, cursors, now)
         .entries.filter((entry) => isDeploymentResult(entry) || (entry.kind === "observation" && !entry.sizes.length))
         .sort((a, b) => (entryKey(a) < entryKey(b) ? -1 : 1));
-    // It has no end, since a later entry can say that a buffer was deleted within the period.
-    return { stack, snapshots, pending, entries: store.entries({ since: Math.max(0, from - HOLDS_FOR) }) };
+    return { stack, snapshots, pending, entries: entriesFor(store, from) };
+}
+
+/** They have no end, since a later entry can say that a buffer was deleted within the period. */
+export function entriesFor(store: Store, from: number): Entries {
+    return store.entries({ since: Math.max(0, from - HOLDS_FOR) });
 }
 
 async function cursorsIn(store: Store): Promise<LogCursors> {

@@ -4,6 +4,8 @@ import { sum } from "../../../provider/planning/apportion";
 import { firstFew } from "../../../provider/planning/collections";
 import { ofKind, type Total, totalOf } from "../../../operations/report/charges";
 import type { Figures } from "../../../operations/report/figures";
+import type { BillReport } from "../../../operations/report/bill/comparison";
+import { Billed } from "./bill";
 import { Alerts, OverTime, Shortfalls, sizesIn } from "./history";
 import { measureFor, Sizes, Stacks, Teams, unallocatedIdle, Users } from "./spend";
 import { Quota, CurrentState } from "./currentState";
@@ -11,11 +13,11 @@ import { Head } from "./head";
 import { cost, count, lengthOf, minute, percent, UNKNOWN } from "./words";
 
 /** One file with no script, which asks the network for nothing. Preact escapes all text and attributes. */
-export function renderPage(figures: Figures): string {
-    return `<!doctype html>\n${render(<Page {...figures} />)}\n`;
+export function renderPage(figures: Figures, bill?: BillReport): string {
+    return `<!doctype html>\n${render(<Page {...{ figures, bill }} />)}\n`;
 }
 
-function Page(figures: Figures): VNode {
+function Page({ figures, bill }: { figures: Figures; bill?: BillReport }): VNode {
     const { period, emulated, charges, snapshots } = figures;
     const stack = firstFew(figures.stacks);
     const mixed = emulated && [...charges, ...snapshots].some((one) => one.emulated === false);
@@ -40,6 +42,7 @@ function Page(figures: Figures): VNode {
                 </header>
                 <Headlines {...figures} />
                 <Caveats {...figures} />
+                {bill && <Billed {...bill} />}
                 <Teams {...figures} />
                 <Stacks {...figures} />
                 {charges.length > 0 && (
@@ -54,10 +57,10 @@ function Page(figures: Figures): VNode {
                 {snapshots.length > 0 && <Quota {...figures} />}
                 <Alerts {...figures} />
                 <footer>
-                    Costs are estimates in US dollars, not an invoice: hours held, at the declared price or else Azure's
-                    retail price for Linux, before any discount. Azure bills idle capacity to the subscription that
-                    holds it. Capacity in use is billed once, as the running VM, to the subscription that runs it. A VM
-                    hour is room for one VM for an hour.
+                    {bill ? "Outside the section on the bill, costs" : "Costs"} are estimates in US dollars, not an
+                    invoice: hours held, at the declared price or else Azure's retail price for Linux, before any
+                    discount. Azure bills idle capacity to the subscription that holds it. Capacity in use is billed
+                    once, as the running VM, to the subscription that runs it. A VM hour is room for one VM for an hour.
                 </footer>
             </body>
         </html>

@@ -1,0 +1,154 @@
+import { sum } from "../../../provider/planning/apportion";
+import { counted, firstFew, groupBy } from "../../../provider/planning/collections";
+import { toCents } from "../../../provider/planning/cost";
+import { DAY } from "../../../provider/runtime/clock";
+import { upsert } from "../account";
+import type { Span } from "../timeline";
+import { countOnce, type Overlap } from "./overlap";
+import { dayOf, type Exports, type FileSummary } from "./readExports";
+import type { Subject } from "./rowTable";
+
+/** Billed amounts in one currency. They are not rounded. */
+export interface Amounts {
+    currency: string;
+    idleCost: number;
+    idleHours: number;
+    usedCost: number;
+    usedHours: number;
+}
+
+export interface BilledReservation extends Amounts {
+    /** Its ARM id, or its GUID if no idle row gives the id. */
+    id: string;
+    sku?: string;
+    location?: string;
+}
+
+/** What Azure billed for capacity reservations. */
+export interface Bill {
+    files: FileSummary[];
+    /** The days that have a row of any kind, with consecutive ones joined. */
+    spans: Span[];
+    /** One for each reservation and currency: by currency, and then the highest idle cost first. */
+    reservations: BilledReservation[];
+    /** What a reader should know about the figures. */
+    notes: string[];
+}
+
+const NOTHING = { idleCost: 0, idleHours: 0, usedCost: 0, usedHours: 0 };
+
+/** @param window The days that it touches are counted, and no others. */
+export function billOf(exports: Exports, window: Span = { from: 0, to: Infinity }): Bill {
+    const { files, reservationIds } = exports;
+    const wanted = (time: number): boolean => dayOf(time) + DAY > window.from && dayOf(time) < window.to;
+    const reservations = new Map<string, BilledReservation>();
+    const lines = new Map<Subject, BilledReservation>();
+    const lineOf = ({ reservation, currency, sku, location }: Subject): BilledReservation => {
+        const id = reservationIds.get(reservation.toLowerCase()) ?? reservation;
+        return upsert(reservations, `${currency} ${id}`.toLowerCase(), () => {
+            return { id, sku, location, currency, ...NOTHING };
+        });
+    };
+
+    let freeHours = 0;
+    const overlap = countOnce(exports, wanted, ({ subject, hours, cost }) => {
+        const line = upsert(lines, subject, () => lineOf(subject));
+        line[subject.kind === "idle" ? "idleCost" : "usedCost"] += cost;
+        line[subject.kind === "idle" ? "idleHours" : "usedHours"] += hours;
+        if (cost === 0) freeHours += hours;
+    });
+    const days = [...new Set(files.flatMap(({ days }) => days))].sort((a, b) => a - b);
+    const spans = spansOf(days.filter(wanted));
+    const outside = days.length > 0 && spans.length === 0;
+    return {
+        files,
+        spans,
+        reservations: [...reservations.values()].sort(
+            (a, b) =>
+                a.currency.localeCompare(b.currency, "en") ||
+                toCents(b.idleCost) - toCents(a.idleCost) ||
+                toCents(b.usedCost) - toCents(a.usedCost) ||
+                a.id.localeCompare(b.id, "en"),
+        ),
+        notes: [
+            ...(outside ? [`No row is in the period asked for. The files cover ${daysIn(spansOf(days))}.`] : []),
+            ...notesOn(files, overlap, freeHours),
+        ],
+    };
+}
+
+/** From the bill's first day to its last, or to now. Undefined if it has no day that has begun. */
+export function periodOf({ spans }: Bill, now: number): Span | undefined {
+    const [first, last] = [spans[0], spans.at(-1)];
+    return first && last && first.from < now ? { from: first.from, to: Math.min(now, last.to) } : undefined;
+}
+
+/** One sum for each currency. */
+export function totalsOf(lines: Amounts[]): Amounts[] {
+    return [...groupBy(lines, ({ currency }) => currency)].map(([currency, same]) => {
+        const of = (figure: Exclude<keyof Amounts, "currency">): number => sum(same.map((line) => line[figure]));
+        return {
+            currency,
+            ...{ idleCost: of("idleCost"), idleHours: of("idleHours") },
+            ...{ usedCost: of("usedCost"), usedHours: of("usedHours") },
+        };
+    });
+}
+
+/** The bill's sums. Files with no reservation in them give 0 in their own currency. */
+export function currencyTotalsOf({ reservations, files }: Bill): Amounts[] {
+    const nothing = files.flatMap(({ currency }) => (currency ? [{ currency, ...NOTHING }] : []));
+    return totalsOf(reservations.length > 0 ? reservations : nothing);
+}
+
+/** An export may have been set up without the columns that show use, or hours. */
+export function knownIn({ files }: Bill): { use: boolean; hours: boolean } {
+    return { use: files.every(({ showsUse }) => showsUse), hours: files.every(({ showsHours }) => showsHours) };
+}
+
+export function isoDay(time: number): string {
+    return new Date(time).toISOString().slice(0, 10);
+}
+
+/** Such as "2027-03-01 to 2027-03-31, 2027-05-01". */
+export function daysIn(spans: Span[]): string {
+    return firstFew(spans.map(({ from, to }) => [...new Set([from, to - DAY])].map(isoDay).join(" to ")));
+}
+
+function spansOf(days: number[]): Span[] {
+    const spans: Span[] = [];
+    for (const day of days) {
+        const last = spans.at(-1);
+        if (last?.to === day) last.to += DAY;
+        else spans.push({ from: day, to: day + DAY });
+    }
+    return spans;
+}
+
+function notesOn(files: FileSummary[], { repeated, replaced, added }: Overlap, freeHours: number): string[] {
+    const about = (those: FileSummary[], note: string): string | false =>
+        those.length > 0 && `${firstFew(those.map(({ path }) => path))}: ${note}`;
+    const assumed = files.filter(({ assumedDate }) => assumedDate);
+    return [
+        about(
+            files.filter(({ rows }) => rows === 0),
+            "no rows below the header.",
+        ),
+        about(
+            files.filter(({ showsUse }) => !showsUse),
+            "no AdditionalInfo or x_SkuDetails column, so the cost of reservations in use is unknown.",
+        ),
+        about(
+            assumed,
+            `dates such as ${assumed[0]?.assumedDate} were read with the month first, as Azure writes them.`,
+        ),
+        repeated > 0 && `Left out: ${counted(repeated, "row")} that another file has too.`,
+        replaced > 0 && `Left out: ${counted(replaced, "row")} that a later run of the export has with other figures.`,
+        added > 0 &&
+            `In ${counted(added, "case")}, two files have different rows for one resource and day, and both are counted. ` +
+                "That is right for parts of one export. If they are two runs of it, name only the later one.",
+        freeHours > 0 &&
+            `Billed at 0: ${counted(Math.ceil(freeHours), "VM hour")}. An actual cost export shows hours under a ` +
+                "reserved instance or a savings plan that way. The amortized export has their cost.",
+    ].filter((note) => note !== false);
+}
