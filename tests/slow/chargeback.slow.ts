@@ -56,7 +56,13 @@ describe("a month's chargeback of two stacks with a table store, on the real eng
     });
 
     it("has the same total in the JSON and on the page, from the month's first hour", async () => {
-        const { stdout, stderr } = await report("--json", "--allocate-idle", "Usage", "--stack", `organization/trial/${STACK}`);
+        const { stdout, stderr } = await report(
+            "--json",
+            "--allocate-idle",
+            "Usage",
+            "--stack",
+            `organization/trial/${STACK}`,
+        );
         const { fromUtc, estimated } = JSON.parse(stdout);
         assert.equal(fromUtc, `${MONTH}-01T00:00:00.000Z`);
         assert.deepEqual(
