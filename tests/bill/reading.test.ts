@@ -118,6 +118,7 @@ describe("reading a cost export", () => {
             "currency signs": TEXT.replace(",2.64,", ",$2.64,").replace(",12,", ",12.00 USD,"),
             exponents: TEXT.replace(",2.64,", ",2.64E+00,"),
             "the day first": withDates((day) => `${day}/03/2027`),
+            "the day first in one column only": TEXT.replace(/03\/(0[45])\/2027/g, "$1.03.2027"),
             "dates with points": withDates((day) => `${day}.03.27`),
             "dates with a time": withDates((day) => `3/${Number(day)}/2027 12:00:00 AM`),
             "ISO dates": withDates((day) => `2027-03-${day} 00:00:00`),
@@ -166,7 +167,11 @@ describe("reading a cost export", () => {
             ["an ambiguous number", csv([idle(DAY, "1,234", { price: 1 })]), /could be 1234 or 1\.234/],
             ["no currency", csv([idle(DAY, 1, { currency: "" })]), /BillingCurrency is "", which is not a code/],
             ["no date", csv([idle("#####", 1)]), /row 2, Date is "#####", which is not a date/],
-            ["dates in both orders", csv([idle("20/03/2027", 1)]), /has the month first, and "20\/03\/2027" in row 2/],
+            [
+                "dates in both orders",
+                csv([idle("20/03/2027", 1), idle("2027-03-21", 1)]),
+                /has the month first, and "20\/03\/2027" in row 2/,
+            ],
             ["an ambiguous date", csv([idle("04.03.2027", 1)], "mca"), /could have the day or the month first/],
         ];
         for (const [name, content, message] of REFUSED) {

@@ -9,7 +9,10 @@ export interface SpeltDate {
     dayFirst?: number;
 }
 
-export type DateOrder = "monthFirst" | "dayFirst";
+const ORDERS = ["monthFirst", "dayFirst"] as const;
+export type DateOrder = (typeof ORDERS)[number];
+
+const LONGEST_PERIOD = 31 * DAY;
 
 const UTC = { zone: "utc", locale: "en-US" };
 const TIME_OF_DAY = /[\sT]+\d{1,2}:\d\d.*$/i;
@@ -46,10 +49,10 @@ function millis(time: DateTime): number | undefined {
 }
 
 /**
- * The order of one file's dates, which any day after the 12th shows. Without one, dates with slashes are taken as
- * Azure writes them, and `assumedFor` is the first of those.
+ * The order of one file's dates. Any day after the 12th shows it, and so do the billing periods that the dates are in.
+ * Without either, dates with slashes are taken as Azure writes them, and `assumedFor` is the first of those.
  */
-export function orderOf(dates: SpeltDate[]): { order: DateOrder; assumedFor?: SpeltDate } {
+export function orderOf(dates: SpeltDate[], periodEnds: SpeltDate[]): { order: DateOrder; assumedFor?: SpeltDate } {
     const monthFirst = dates.find((date) => date.dayFirst === undefined);
     const dayFirst = dates.find((date) => date.monthFirst === undefined);
     const remedy = "Save dates as YYYY-MM-DD, or use the file as Azure wrote it.";
@@ -61,6 +64,11 @@ export function orderOf(dates: SpeltDate[]): { order: DateOrder; assumedFor?: Sp
     }
     if (monthFirst || dayFirst) return { order: dayFirst ? "dayFirst" : "monthFirst" };
     const open = dates.filter((date) => date.monthFirst !== date.dayFirst);
+    const ends = periodEnds.flatMap((end) => [end.monthFirst, end.dayFirst]).filter((end) => end !== undefined);
+    const inPeriod = (time = NaN): boolean => ends.some((end) => time <= end && time >= end - LONGEST_PERIOD);
+    const [order, other] = ORDERS.filter((order) => open.every((date) => inPeriod(date[order])));
+    if (order && !other) return { order };
+
     const respelt = open.find(({ text }) => !text.includes("/"));
     if (respelt) {
         throw new Error(

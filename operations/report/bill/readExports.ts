@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { sum } from "../../../provider/planning/apportion";
+import { counted } from "../../../provider/planning/collections";
 import { DAY } from "../../../provider/runtime/clock";
 import { upsert } from "../account";
 import type { Column } from "./columns";
@@ -90,7 +91,8 @@ class RecordReader {
     finish(): Omit<FileSummary, "path"> {
         this.takeWaiting();
         const dates = [...this.dates.values()];
-        const { order, assumedFor } = orderOf([...dates, ...this.periodEnds.values()].flatMap((date) => date ?? []));
+        const periodEnds = [...this.periodEnds.values()].filter((end) => end !== undefined);
+        const { order, assumedFor } = orderOf(dates, periodEnds);
         for (const date of dates) date.time = date[order] as number;
         const { details, reservation, quantity } = this.header.columns;
         return {
@@ -109,11 +111,12 @@ class RecordReader {
     }
 
     private take(cells: string[], row: number): void {
-        const { titles } = this.header;
+        const { titles, delimiter } = this.header;
         if (cells.length !== titles.length) {
             if (cells.every((cell) => cell.trim() === "")) return;
             throw new Error(
-                `Row ${row} has ${cells.length} cells, and the header has ${titles.length}. ` +
+                `Row ${row} has ${counted(cells.length, "cell")}, and the header has ${titles.length}. ` +
+                    `It begins "${cells.join(delimiter).slice(0, 40)}". ` +
                     "The file is cut short, a value with a separator in it has lost its quotes, or the line ends change.",
             );
         }
