@@ -68,6 +68,7 @@ export function newEntries(
                 kind: "attempt",
                 by: unattended ? "tick" : "person",
                 ...{ subscriptionId, shard, sku, zone, action, from, to, outcome, detail },
+                ...(attempt.location && { location: attempt.location }),
             });
         }
 

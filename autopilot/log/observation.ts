@@ -29,9 +29,17 @@ export function observationOf(
 
 function scarcestQuotas({ quotas = [] }: BufferSnapshot): QuotaObservation[] | undefined {
     const all = [...quotas].sort((a, b) => a.limit - a.used - (b.limit - b.used));
-    const scarcest = [...groupBy(all, ({ name }) => name).values()].flatMap((ofName) => ofName.slice(0, 1));
+    const scarcest = [...groupBy(all, ({ name, location = "" }) => `${name} ${location}`).values()].flatMap((ofName) =>
+        ofName.slice(0, 1),
+    );
     if (scarcest.length === 0) return undefined;
-    return scarcest.map(({ name, subscriptionId, used, limit }) => ({ name, subscriptionId, used, limit }));
+    return scarcest.map(({ name, location, subscriptionId, used, limit }) => ({
+        name,
+        ...(location && { location }),
+        subscriptionId,
+        used,
+        limit,
+    }));
 }
 
 function inZone(zone: string | undefined, rows: RowSnapshot[]): ZoneObservation {

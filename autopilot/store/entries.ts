@@ -29,6 +29,8 @@ export interface AttemptEntry extends BufferEntry {
     subscriptionId: string;
     shard: number;
     sku: string;
+    /** Absent in the buffer's own region. */
+    location?: string;
     /** In the holding subscription's numbers. Absent if regional. */
     zone?: string;
     /** `acquire`, `repair`, `release`, `create-empty` or `delete`. */
@@ -46,7 +48,7 @@ export interface ObservationEntry extends BufferEntry {
     location: string;
     /** Empty once the buffer has left the stack. */
     sizes: SizeObservation[];
-    /** For each quota, the subscription that has least of it left. */
+    /** For each quota and region, the subscription that has least of it left. */
     quota?: QuotaObservation[];
     /** The buffer's own tags. Empty if they are a secret. Release 0.1.0 wrote neither this nor `emulated`. */
     tags?: Record<string, string>;
@@ -87,6 +89,8 @@ export interface ZoneObservation {
 export interface QuotaObservation {
     /** A VM family, or the region's total. */
     name: string;
+    /** Absent in the buffer's own region. */
+    location?: string;
     subscriptionId: string;
     /** In vCPUs. */
     used: number;

@@ -8,6 +8,8 @@ export type AttemptReport = Omit<Attempt, "at"> & { atUtc: string };
 export interface BufferReport {
     urn: string;
     name: string;
+    /** The buffer's own region. An attempt or a quota names its region only where that is another. */
+    location: string;
     /** The status of the worst row. */
     status: RowStatus;
     currentCount: number;
@@ -29,7 +31,7 @@ export interface BufferReport {
 export function reportOn(buffer: BufferSnapshot, attemptsSince = 0): BufferReport {
     const { urn, name, status, currentCount, shortfall, surplus, halted, sharingNotes, quotas, quotaNotes } = buffer;
     return {
-        ...{ urn, name, status, currentCount, shortfall, surplus, halted },
+        ...{ urn, name, location: buffer.location, status, currentCount, shortfall, surplus, halted },
         rows: buffer.rows.map(publicRow),
         ...{ sharingNotes, quotas, quotaNotes },
         attempts: buffer.attempts

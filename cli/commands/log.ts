@@ -67,7 +67,8 @@ function summaryOf(entry: LogEntry): string {
     switch (entry.kind) {
         case "attempt": {
             const { action, sku, zone, subscriptionId, from, to, by, outcome, detail = "" } = entry;
-            const row = `${sku} in ${zone ? `zone ${zone}` : "the region"} of ${subscriptionId}`;
+            const place = [entry.location, zone && `zone ${zone}`].filter(Boolean).join(", ") || "the region";
+            const row = `${sku} in ${place} of ${subscriptionId}`;
             return `${action} ${row}, ${from} to ${to}, by a ${by}: ${outcome === "capacity" ? "no capacity" : outcome}. ${detail}`;
         }
         case "observation": {

@@ -28,7 +28,7 @@ interface Column<T> {
     cell: (item: T) => string | number | undefined;
 }
 
-type Place = Pick<BufferRow, "subscriptionId" | "shard" | "sku" | "zone">;
+type Place = Pick<BufferRow, "subscriptionId" | "shard" | "sku" | "zone"> & { location?: string };
 
 /** Unknown is not zero. */
 export const UNKNOWN = "?";
@@ -70,14 +70,14 @@ export function tickView({ stack, outcome, reason, buffers }: TickResult): View 
     return { headline, sections: buffers.flatMap((buffer) => [...writesSections(buffer), rowsSection(buffer)]) };
 }
 
-export function writesSections({ name, rows, attempts }: BufferReport): Section[] {
+export function writesSections({ name, location, rows, attempts }: BufferReport): Section[] {
     if (attempts.length === 0) return [];
-    const columns = [...placeColumns([...rows, ...attempts]), ...ATTEMPT_COLUMNS];
+    const columns = [...placeColumns([...rows, ...attempts], location), ...ATTEMPT_COLUMNS];
     return [{ title: `${name}: latest writes`, table: tabulate(attempts, columns), notes: [] }];
 }
 
 export function rowsSection(buffer: BufferReport, shown = buffer.rows): Section {
-    const places = placeColumns(buffer.rows);
+    const places = placeColumns(buffer.rows, buffer.location);
     const reasons = shown.flatMap((row) =>
         row.reason
             ? [`${places.map(({ title, cell }) => `${title.toLowerCase()} ${cell(row)}`).join(", ")}: ${row.reason}`]
@@ -93,7 +93,7 @@ export function rowsSection(buffer: BufferReport, shown = buffer.rows): Section 
 /** A status compares what is held with the target, so `healthy` gives way to what the use shows. */
 export function summaryOf({ name, status, currentCount, shortfall, surplus, rows }: BufferReport): string {
     const excess = sum(rows.map(excessIn));
-    const sizes = [...groupBy(rows, ({ sku }) => sku).values()];
+    const sizes = [...groupBy(rows, ({ sku, fallbackFor }) => fallbackFor ?? sku).values()];
     const full = sizes.filter(isFull);
     const fullText = full.length === sizes.length ? "nothing free" : "a size has nothing free";
     const words = [status !== "healthy" && status, excess > 0 && "overallocated", full.length > 0 && fullText];
@@ -119,8 +119,8 @@ function statusOf(row: BufferRow): string {
     return row.status === "healthy" ? "overallocated" : `${row.status}, overallocated`;
 }
 
-/** Subscription and shard are shown only where they tell rows apart. */
-function placeColumns(places: Place[]): Column<Place>[] {
+/** Subscription and shard are shown only where they tell rows apart, and the region where one is not the buffer's. */
+function placeColumns(places: Place[], home: string): Column<Place>[] {
     const varies = ({ cell }: Column<Place>): boolean => new Set(places.map(cell)).size > 1;
     const holders: Column<Place>[] = [
         { title: "Subscription", cell: (place) => place.subscriptionId },
@@ -129,6 +129,9 @@ function placeColumns(places: Place[]): Column<Place>[] {
     return [
         ...holders.filter(varies),
         { title: "Size", cell: (place) => place.sku },
+        ...(places.some(({ location = home }) => location !== home)
+            ? [{ title: "Region", cell: (place: Place) => place.location ?? home }]
+            : []),
         { title: "Zone", cell: (place) => place.zone ?? "regional" },
     ];
 }
@@ -149,11 +152,13 @@ function minuteOf(utc: string): string {
 }
 
 /** Each quota's limit and use, and its request or case. */
-export function quotaSections({ name, quotas = [], quotaNotes = [] }: BufferReport): Section[] {
+export function quotaSections({ name, location, quotas = [], quotaNotes = [] }: BufferReport): Section[] {
     if (quotas.length + quotaNotes.length === 0) return [];
     const several = new Set(quotas.map(({ subscriptionId }) => subscriptionId)).size > 1;
+    const elsewhere = quotas.some((quota) => quota.location);
     const columns = [
         ...(several ? [{ title: "Subscription" }] : []),
+        ...(elsewhere ? [{ title: "Region" }] : []),
         { title: "Quota" },
         { title: "Limit", numeric: true },
         { title: "In use", numeric: true },
@@ -161,6 +166,7 @@ export function quotaSections({ name, quotas = [], quotaNotes = [] }: BufferRepo
     ];
     const rows = quotas.map((quota) => [
         ...(several ? [quota.subscriptionId] : []),
+        ...(elsewhere ? [quota.location ?? location] : []),
         ...[quotaLabel(quota.name), String(quota.limit), String(quota.used), requestOf(quota)],
     ]);
     return [{ title: `${name}: vCPU quota`, table: { columns, rows }, notes: quotaNotes }];

@@ -33,7 +33,8 @@ export async function overviewOf(reading: StackReading): Promise<StackOverview> 
         byTeam: byTeamOf(buffer),
         sizes: sizeCountsOf(buffer).map((size) => {
             const own = purchases.filter(
-                ({ instanceId, sku }) => instanceId === buffer.instanceId && sameName(sku, size.sku),
+                ({ instanceId, sku, location = buffer.location }) =>
+                    instanceId === buffer.instanceId && sameName(sku, size.sku) && location === size.location,
             );
             return { ...size, arrived: sum(own.map(({ from, to }) => to - from)) };
         }),

@@ -33,11 +33,17 @@ interface Backing {
 interface Shard extends Targets {
     first: Row[];
     backings: Backing[];
-    /** The weighted count that `maxCount` leaves for the whole size. */
+    /** The weighted count that `maxCount` leaves for it, besides what the other shards lack. */
     room: number;
     isExhausted: (row: Row) => boolean;
     /** Whether an idle instance of this weight would be released once a better choice has replaced it. */
     isReplaceable: (weight: number) => boolean;
+}
+
+interface Counted {
+    gaps: Gaps;
+    /** How many of each fallback row's instances are needed. */
+    kept: Map<Row, number>;
 }
 
 /** Where every zone is starved and too few instances are missing to try them all, they take turns. */
@@ -54,12 +60,17 @@ export function coverByFallbacks(state: BufferState, demand: Demand, targets: Ta
         isReplaceable: (weight: number) => mayGiveBack(state, demand.size, { total, weight }, now),
     };
     const afterMs = demand.size.fallbackAfter ? millis(demand.size.fallbackAfter) : 0;
-    return [...groupBy(declared, shardKey).values()].flatMap((rows) => {
+    const shards = [...groupBy(declared, shardKey).values()].map((rows) => {
         const byRank = groupBy(rows, (row) => ranks.get(row) ?? 0);
         const first = byRank.get(0) ?? [];
         const backings = [...byRank].flatMap(([rank, ofRank]) => (rank > 0 ? backingsOf(rank, ofRank, first) : []));
-        return coverShard({ ...common, first, backings }, afterMs, now);
+        const shard = { ...common, first, backings };
+        return { shard, counted: countHeld(shard, Infinity) };
     });
+    const spare = Math.max(0, common.room - sum(shards.map(({ counted }) => counted.gaps.total)));
+    return shards.flatMap(({ shard, counted }) =>
+        coverShard({ ...shard, room: Math.min(shard.room, counted.gaps.total + spare) }, counted, afterMs, now),
+    );
 }
 
 /** The next choice need not wait for this row. */
@@ -77,9 +88,8 @@ function backingsOf(rank: number, rows: Row[], first: Row[]): Backing[] {
     return rows.map((row) => ({ rank, weight, rows: [row], backed: first.filter(({ zone }) => zone === row.zone) }));
 }
 
-function coverShard(shard: Shard, afterMs: number, now: number): [Row, Cover][] {
+function coverShard(shard: Shard, { gaps, kept }: Counted, afterMs: number, now: number): [Row, Cover][] {
     const { first, backings, own, zoneCover } = shard;
-    const { gaps, kept } = countHeld(shard, Infinity);
     const shortfallSince =
         gaps.total > 0 ? (first.find((row) => row.shortfallSince)?.shortfallSince ?? now) : undefined;
 
@@ -109,7 +119,7 @@ function spareIn({ own }: Shard, row: Row): number {
  * The gaps that a choice of this rank may buy for, and how many of each fallback row's instances are needed. Those in
  * use count first, since they stay in any case. The idle ones of a worse choice do not count if they can be replaced.
  */
-function countHeld(shard: Shard, buyer: number): { gaps: Gaps; kept: Map<Row, number> } {
+function countHeld(shard: Shard, buyer: number): Counted {
     const { backings, own, isReplaceable } = shard;
     const gaps = firstChoiceGaps(shard);
     const kept = new Map<Row, number>();
@@ -162,7 +172,9 @@ function growFallback(shard: Shard, rank: number, waiting: Set<Row>, now: number
     const canBuy = ({ rows }: Backing): boolean => !rows.every(shard.isExhausted);
     const added = new Map<Row, number>();
     // A heavy instance also counts for other zones, so one that cannot be had must not keep those from buying.
-    const backings = shard.backings.filter((backing) => backing.rank === rank);
+    const ofRank = shard.backings.filter((backing) => backing.rank === rank);
+    const start = ofRank.some(canBuy) ? 0 : turnAt(now) % ofRank.length;
+    const backings = [...ofRank.slice(start), ...ofRank.slice(0, start)];
     for (const backing of backings.sort((a, b) => Number(canBuy(b)) - Number(canBuy(a)))) {
         const { weight, rows, backed } = backing;
         const served = backed.filter((row) => !waiting.has(row));

@@ -2,7 +2,7 @@ import type { BufferState, Row } from "../state/state";
 import { fillLowestFirst, sum } from "./apportion";
 import { groupBy } from "./collections";
 import { demandsOf, shardKey } from "./demands";
-import { covering, fitting, held, ownTarget, weighted } from "./rows";
+import { covering, fitting, held, missing, ownTarget, weighted } from "./rows";
 
 /** A first choice that no zone offers. It leaves its room under `maxCount` to its fallbacks. */
 export function isClosed(row: Row): boolean {
@@ -50,10 +50,9 @@ export function goalsFor(
             for (const [key, rows] of unknown ? groupBy(short, shardKey) : []) {
                 // What another choice may hold already is not bought again, however high `maxCount` is.
                 const lacking = weighted(rows, (row) => targetOf(row) - held(row)) - (unknown?.get(key) ?? 0);
-                const takers = rows.map((row) => ({ height: 0, wants: wants.get(row) ?? 0 }));
-                const counts = fillLowestFirst(covering(lacking, weight), takers);
-                rows.forEach((row, index) => wants.set(row, counts[index] ?? 0));
+                limitWants(wants, rows, covering(lacking, weight));
             }
+            if (rank !== "own" && rank > 0) leaveRoomForOtherShards(wants, all, room, weight);
             const extras = fillLowestFirst(
                 fitting(room, weight),
                 short.map((row) => ({
@@ -69,6 +68,27 @@ export function goalsFor(
         }
     }
     return goals;
+}
+
+function limitWants(wants: Map<Row, number>, rows: Row[], most: number): number {
+    const counts = fillLowestFirst(
+        most,
+        rows.map((row) => ({ height: 0, wants: wants.get(row) ?? 0 })),
+    );
+    rows.forEach((row, index) => wants.set(row, counts[index] ?? 0));
+    return sum(counts);
+}
+
+/** A heavy instance can take a shard past its level. That may use only the room that no other shard lacks. */
+function leaveRoomForOtherShards(wants: Map<Row, number>, all: Row[], room: number, weight: number): void {
+    const gaps = new Map([...groupBy(all, shardKey)].map(([key, rows]) => [key, weighted(rows, missing)]));
+    const lacking = sum([...gaps.values()]);
+    if (lacking === 0) return;
+    let spare = Math.max(0, room - lacking);
+    for (const [key, rows] of groupBy([...wants.keys()], shardKey)) {
+        const gap = gaps.get(key) ?? 0;
+        spare -= Math.max(0, limitWants(wants, rows, fitting(gap + spare, weight)) * weight - gap);
+    }
 }
 
 /** By shard key, the weighted count that may be held toward the level besides what is known. */

@@ -11,6 +11,12 @@ export interface Fallback extends Offered {
     weight: number;
 }
 
+/** Both are absent on a first choice. */
+export interface Role {
+    fallbackFor?: string;
+    weight?: number;
+}
+
 export function offeringKey({ sku, location }: Offered): string {
     return location ? `${sku.toLowerCase()} ${location}` : sku.toLowerCase();
 }
@@ -45,7 +51,7 @@ export function roleOf(
     declaration: Pick<Declaration, "location" | "sizes">,
     layout: Pick<Layout, "weights">,
     offered: Offered,
-): { fallbackFor?: string; weight?: number } | undefined {
+): Role | undefined {
     if (!offered.location && findSize(declaration, offered.sku)) return { fallbackFor: undefined, weight: undefined };
     for (const size of declaration.sizes) {
         const found = fallbacksOf(declaration, layout, size).find((one) => offeringKey(one) === offeringKey(offered));

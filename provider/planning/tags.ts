@@ -1,12 +1,14 @@
 import type { Tags, ZoneMap } from "../azure/port";
 import { TAG_PREFIX } from "../declaration/limits";
 import { digest } from "./names";
+import type { Role } from "./offerings";
 
 /**
  * The buffer's own tags, which hold what must outlive Pulumi's state. Their names and formats are permanent.
  *
  * On a group: `owner`, `stack`, `name`, `zones` if it is zonal, `levels` (continued in `levels2` and so on), `deployment`,
- * `run`, and on some `claim`, `pending` and `adding`. On a reservation: `owner`, and `from`, `to` and `at` of its latest write.
+ * `run`, and on some `claim`, `pending` and `adding`. On a reservation: `owner`, and `from`, `to` and `at` of its latest write,
+ * and `for` if it is a fallback's.
  */
 export type OwnTag =
     | "owner"
@@ -21,6 +23,7 @@ export type OwnTag =
     | "from"
     | "to"
     | "at"
+    | "for"
     | `${ListTag}${number | ""}`;
 
 /** Their values go on in `levels2`, `fallbacks2` and so on. */
@@ -84,9 +87,24 @@ export function taggedZones({ zones = "" }: OwnTags): ZoneMap {
     );
 }
 
-/** As many of the subscriptions as one tag has room for. */
-export function addingTag(subscriptions: string[]): string | undefined {
-    return subscriptions.slice(0, 6).join() || undefined;
+/** Where a run may create groups that the saved state lacks. `regions` are those besides the buffer's own. */
+export interface Adding {
+    subscriptions: string[];
+    regions: string[];
+}
+
+/** As many of the names as one tag has room for. */
+export function addingTag({ subscriptions, regions }: Adding): string | undefined {
+    const text = `${[...regions, ...subscriptions].join()},`.slice(0, VALUE_LENGTH);
+    return text.slice(0, text.lastIndexOf(",")) || undefined;
+}
+
+export function taggedAdding({ adding = "" }: OwnTags): Adding {
+    const names = adding.split(",");
+    return {
+        subscriptions: names.filter((name) => /^[0-9a-f-]{36}$/.test(name)),
+        regions: names.filter((name) => /^[a-z][a-z0-9]{1,31}$/.test(name)),
+    };
 }
 
 /** A size as it was last deployed to one group. */
@@ -149,6 +167,18 @@ export function taggedFallbacks(tags: OwnTags): TaggedFallback[] {
             zones: zones?.split(".") ?? [],
         }),
     );
+}
+
+/** `3f9a1c:2`: the first choice that a fallback's reservation counts toward, and its weight. */
+export function roleTag({ fallbackFor, weight = 1 }: Role): string | undefined {
+    return fallbackFor && `${sizeTag(fallbackFor)}:${weight}`;
+}
+
+/** Undefined unless the tag names one of these sizes. */
+export function taggedRole(tags: OwnTags, sizes: { sku: string }[]): Role | undefined {
+    const [digested, weight] = tags.for?.split(":") ?? [];
+    const size = digested && sizes.find(({ sku }) => sizeTag(sku) === digested);
+    return size && Number(weight) > 0 ? { fallbackFor: size.sku, weight: Number(weight) } : undefined;
 }
 
 function zonesSuffix(zones: string[]): string {

@@ -133,7 +133,7 @@ export class GroupWriter {
     }
 
     private runTags(): OwnTags {
-        return { run: String(this.tag), adding: addingTag(this.run.observed.addedSubscriptions) };
+        return { run: String(this.tag), adding: addingTag(this.run.observed.adding) };
     }
 
     private markOnce(group: GroupState): Promise<AzureError | undefined> {

@@ -6,13 +6,22 @@ import { groupIdAt, holders, zoneMapIn, type GroupKey } from "../planning/layout
 import { parseGroupName, stemIn } from "../planning/names";
 import { roleOf } from "../planning/offerings";
 import { held, keyText, rowKey, undeclaredRow } from "../planning/rows";
-import { ownTags } from "../planning/tags";
+import { ownTags, roleTag, taggedRole } from "../planning/tags";
 import { SECOND } from "../runtime/clock";
-import { awaitsRead, recordBlocked, recordReservation } from "../state/rowLife";
+import { awaitsRead, recordBlocked, recordReservation, recordRole } from "../state/rowLife";
 import type { Row } from "../state/state";
 import { GROUP_LAG, readsLag } from "./lag";
 import type { GroupState } from "./observed";
-import { fetchRow, isStale, phaseOf, recordForeign, recordReadable, recordUnread, takeReading } from "./reading";
+import {
+    fetchRow,
+    isStale,
+    phaseOf,
+    recordForeign,
+    recordReadable,
+    recordUnread,
+    takeReading,
+    writeTagOf,
+} from "./reading";
 import { backOff, eachInTime, hasOwnTag, isAdopted, momentOf, type Run } from "./run";
 
 /** Reads groups and their rows: two calls a group, and one more for each row on which those two disagree. */
@@ -46,7 +55,9 @@ export function trackIfOwn(run: Run, found: Group): GroupState | undefined {
     const id = parseId(found.id);
     if (!name || !id || !sameName(name.stem, stemIn(layout.stem, region)) || !hasOwnTag(run, found)) return undefined;
     if (!sameName(id.resourceGroupName, state.resourceGroupName)) return undefined;
-    if (location && !state.groups.some((group) => group.location === location)) return undefined;
+    const isKnown = (name: string): boolean =>
+        run.observed.adding.regions.includes(name) || state.groups.some((group) => group.location === name);
+    if (location && !isKnown(location)) return undefined;
     return track(run, { subscriptionId: id.subscriptionId, shard: name.shard, regional: name.regional, location });
 }
 
@@ -124,10 +135,19 @@ function classifyReservations(
             group.rows.push(row);
             run.state.rows.push(row);
         }
+        if (!role) recoverRole(run, row, live);
         sorted.own.set(row, live);
     }
     group.record.foreign = foreign.length > 0 ? foreign.sort((a, b) => (a.name < b.name ? -1 : 1)) : undefined;
     return sorted;
+}
+
+/** A run that died may have bought on a fallback that is in neither the state nor the declaration. */
+function recoverRole(run: Run, row: Row, live: Reservation): void {
+    const role = taggedRole(ownTags(live.tags), run.state.sizes);
+    if (!role || (writeTagOf(live) ?? 0) <= (row.writtenAt ?? 0) || roleTag(role) === roleTag(row)) return;
+    recordRole(row, role);
+    run.observed.recordRecovered(row);
 }
 
 async function observeRow(

@@ -3,6 +3,7 @@ import { groupBy } from "../planning/collections";
 import { isClosed, mostHeld } from "../planning/goals";
 import { controlGroups, groupKeyOf, keyText, rowKey } from "../planning/rows";
 import { quotaKey } from "../state/quotaRecord";
+import type { Adding } from "../planning/tags";
 import type { BufferState, GroupRecord, Row } from "../state/state";
 
 /** One group, its rows, and what this run has seen of it. */
@@ -31,8 +32,11 @@ export class Observed {
     private readonly confirmed = new Set<Row>();
     private readonly faulted = new Set<Row>();
     private readonly fallen = new Set<Row>();
+    private readonly recovered = new Set<Row>();
     /** Subscriptions in which this run, or one that died, may have groups that the saved state lacks. */
-    private readonly adding: Set<string>;
+    private readonly addedSubscriptions: Set<string>;
+    /** Likewise, the regions of fallbacks. */
+    private readonly addedRegions: Set<string>;
     private pending = 0;
     /**
      * `doubted`: a run that the state does not account for may have written within the read lag, so nothing more is
@@ -51,8 +55,9 @@ export class Observed {
         );
         const refused = state.rows.filter((row) => row.fault?.kind === "quota");
         this.refusedForQuota = groupBy(refused, quotaKey);
-        const missing = state.groups.filter((group) => !group.exists).map((group) => group.subscriptionId);
-        this.adding = new Set([...(state.search?.subscriptions ?? []), ...missing]);
+        this.addedSubscriptions = new Set(state.search?.subscriptions);
+        this.addedRegions = new Set(state.search?.regions);
+        for (const group of state.groups) if (!group.exists) this.recordAddingGroup(group);
     }
 
     get groups(): GroupState[] {
@@ -83,7 +88,7 @@ export class Observed {
         const group = { record, rows: [] };
         this.state.groups.push(record);
         this.byKey.set(keyText(record), group);
-        this.recordAdding(record.subscriptionId);
+        this.recordAddingGroup(record);
         return group;
     }
 
@@ -95,12 +100,26 @@ export class Observed {
         if (state.claimedGroup === record.id) state.claimedGroup = undefined;
     }
 
-    get addedSubscriptions(): string[] {
-        return [...this.adding];
+    get adding(): Adding {
+        return { subscriptions: [...this.addedSubscriptions], regions: [...this.addedRegions] };
     }
 
-    recordAdding(subscriptionId: string): void {
-        this.adding.add(subscriptionId);
+    recordAdding({ subscriptions, regions }: Adding): void {
+        for (const id of subscriptions) this.addedSubscriptions.add(id);
+        for (const region of regions) this.addedRegions.add(region);
+    }
+
+    private recordAddingGroup({ subscriptionId, location }: GroupRecord): void {
+        this.recordAdding({ subscriptions: [subscriptionId], regions: location ? [location] : [] });
+    }
+
+    /** Only its reservation's tag says which size it counts toward. The saved state does not yet. */
+    isRecovered(row: Row): boolean {
+        return this.recovered.has(row);
+    }
+
+    recordRecovered(row: Row): void {
+        this.recovered.add(row);
     }
 
     isRead(row: Row): boolean {

@@ -45,8 +45,12 @@ export async function release(run: Update): Promise<void> {
     replan(run);
     if (!state.halted) await prepareGroups(run);
 
+    // What a killed run bought on a removed fallback is saved and reported as surplus before any run releases it.
     const trusted = (row: Row): boolean =>
-        readTwice.has(row) && isSettled(row) && first.get(row)?.currentCount === row.currentCount;
+        readTwice.has(row) &&
+        isSettled(row) &&
+        !run.observed.isRecovered(row) &&
+        first.get(row)?.currentCount === row.currentCount;
     const lowered = [...plan(state, clock.now()).releases(trusted)].filter(([row]) => mayChange(run, row));
     if (lowered.length > 0) await run.groupWriter.checkReads(groups);
     await eachInTime(run, lowered, ([row, count]) => lower(run, row, count));

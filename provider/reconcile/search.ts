@@ -3,7 +3,7 @@ import { groupIdOf, nameOf, reservationId, resourceGroupId, sameName, subscripti
 import { AzureError, type Group, type Reservation } from "../azure/port";
 import { reached } from "../planning/clocks";
 import { hourlyPriceOf, HOURS_PER_MONTH, reservationPriceIn, toCents } from "../planning/cost";
-import { ownTags, runTagIn } from "../planning/tags";
+import { ownTags, runTagIn, taggedAdding } from "../planning/tags";
 import { DAY, MINUTE } from "../runtime/clock";
 import type { BufferState, Stranded } from "../state/state";
 import { GROUP_LAG } from "./lag";
@@ -45,15 +45,16 @@ export async function findsUntracked(run: Run): Promise<boolean> {
 export async function search(run: Run): Promise<void> {
     const { state, context, clock } = run;
     const unknown = run.observed.groups.filter(isUnsearched);
-    const announced = unknown.flatMap(({ live }) => ownTags(live?.tags ?? {}).adding?.split(",") ?? []);
+    const announced = unknown.map(({ live }) => taggedAdding(ownTags(live?.tags ?? {})));
     const isNews = run.creating || run.observed.trust === "fresh" || unknown.length > 0;
-    const { at = 0, waitMs = DAY, subscriptions = [] } = state.search ?? {};
+    const { at = 0, waitMs = DAY, subscriptions = [], regions = [] } = state.search ?? {};
     const isAsked = !context.unattended && (isSearchOpen(state) || isSearchUnconfirmed(state));
     if (!isNews && !isAsked && !reached(at, waitMs, clock.now(), context)) return;
     const mayLag = isNews || (isSearchUnconfirmed(state) && clock.now() < at - FIRST_WAIT + 2 * GROUP_LAG);
 
-    const suspected = new Set([...subscriptions, ...announced.filter((id) => /^[0-9a-f-]{36}$/.test(id))]);
-    for (const id of suspected) run.observed.recordAdding(id);
+    const suspected = new Set([...subscriptions, ...announced.flatMap((adding) => adding.subscriptions)]);
+    const suspectedRegions = [...new Set([...regions, ...announced.flatMap((adding) => adding.regions)])];
+    run.observed.recordAdding({ subscriptions: [...suspected], regions: suspectedRegions });
     const { groups, unread, failed } = await findOwnGroups(run, suspected);
     const known = new Set([...suspected, ...state.groups.map((group) => group.subscriptionId)]);
     const found = groups.flatMap((group) => (known.has(subscriptionOf(group.id)) && trackIfOwn(run, group)) || []);
@@ -69,6 +70,7 @@ export async function search(run: Run): Promise<void> {
         waitMs: nextMs,
         incomplete,
         subscriptions: open.length > 0 ? open : undefined,
+        regions: open.length > 0 && suspectedRegions.length > 0 ? suspectedRegions : undefined,
     };
 }
 

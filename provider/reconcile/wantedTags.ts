@@ -11,6 +11,7 @@ import {
     mergeTags,
     nameTag,
     ownTags,
+    roleTag,
     sameTags,
     sizeTag,
     zonesTag,
@@ -82,7 +83,7 @@ function fallbacksIn({ state, layout, members }: Run, { record }: GroupState): T
 export function reservationTags(run: Run, row: Row, own: OwnTags): Tags {
     const { state } = run;
     const live = run.observed.tagsOf(row) ?? {};
-    const ours = { ...own, owner: ownerId(state.bufferOwner) };
+    const ours = { ...own, owner: ownerId(state.bufferOwner), for: roleTag(row) };
     const created = sameName(nameOf(idOf(run, row)), reservationName(row.sku, row.zone));
     return created ? mergeTags(live, ours, state.tags, state.retiredTags) : mergeTags(live, ours);
 }

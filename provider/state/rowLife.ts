@@ -73,6 +73,10 @@ export function recordLeftFailed(row: Row): void {
     change(row, { leftFailed: true });
 }
 
+export function recordRole(row: Row, role: Pick<Row, "fallbackFor" | "weight">): void {
+    change(row, role);
+}
+
 export function recordReservation(row: Row, reservationId: string | undefined): void {
     change(row, { reservationId });
 }

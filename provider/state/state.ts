@@ -265,8 +265,8 @@ export interface BufferRecord {
     memberCheck?: { at: number; waitMs: number };
     /** Teams with a management group that the last member check could not read. */
     unreadTeams?: string[];
-    /** When to look again for groups that the state does not track, and the subscriptions that may have some. */
-    search?: { at: number; waitMs: number; incomplete?: true; subscriptions?: string[] };
+    /** When to look again for groups that the state does not track, and the subscriptions and regions that may have some. */
+    search?: { at: number; waitMs: number; incomplete?: true; subscriptions?: string[]; regions?: string[] };
     stranded?: Stranded[];
     /** The member check found something that the layout lacks. */
     layoutOutdated?: true;

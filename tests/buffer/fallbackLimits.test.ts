@@ -30,6 +30,50 @@ describe("the level of a size with fallbacks", () => {
         assert.match(stack.state.rows[0].reason, /Another choice may already hold/);
     });
 
+    for (const [where, removed, held] of [
+        ["in the buffer's region", big, [2, 2, 0]],
+        ["in another region", far, [2, 0, 4]],
+    ] as const) {
+        it(`counts what a killed run bought on a fallback ${where} that is then removed`, async () => {
+            const { azure, stack, set, mix, tickFor } = market({ [SKU]: 0, [BIG]: 2, [`${SKU} ${FAR}`]: [4, 0, 0] });
+            await stack.up(buffer([pinned(6)]));
+            azure.beforeCall(() => {
+                if (stack.checkout.sizes[0].fallbacks && mix()[1] * 2 + mix()[2] === 4) stack.crash();
+            });
+            await assert.rejects(stack.up(buffer([pinned(6, { fallbacks: removed })])), /killed/);
+            set({ [SKU]: 99 });
+            await stack.up(buffer([pinned(6)]));
+            await tickFor(HOUR);
+            assert.deepEqual([mix(), stack.state.currentCount, stack.state.stranded], [held, 6, undefined]);
+
+            await stack.up(buffer([pinned(6, { maxCount: 10, scaleDown: approval(6) })]));
+            assert.deepEqual(mix(), [6, 0, 0]);
+        });
+    }
+
+    for (const [maxCount, held] of [
+        [undefined, [0, 3, 3]],
+        [10, [0, 4, 2]],
+        [12, [0, 6, 0]],
+    ] as const) {
+        it(`is met in every subscription, though a heavy instance would pass it, with maxCount ${maxCount}`, async () => {
+            const { stack, mix } = market({ [SKU]: 0 });
+            const placedIn = { subscriptions: [1, 2, 3].map(subscription) };
+            await stack.up(buffer([pinned(3, { fallbacks, maxCount })], { placedIn }));
+            assert.deepEqual([mix(), stack.state.status], [held, "healthy"]);
+        });
+    }
+
+    it("is met by a heavy instance in whichever starved zone gets one", async () => {
+        for (const zone of [0, 1]) {
+            const { stack, set, mix, tickFor } = market({ [SKU]: 0, [BIG]: 0 });
+            await stack.up(buffer([size(2, { fallbacks: big, zones: ["1", "2"] })]));
+            set({ [BIG]: [0, 0, 0].with(zone, 1) });
+            await tickFor(HOUR, 5 * MINUTE);
+            assert.deepEqual(mix(), [0, 1, 0]);
+        }
+    });
+
     it("counts every heavy instance, whichever zones hold them", async () => {
         const { stack, set, mix } = market({ [SKU]: 0, [BIG]: [1, 1, 0] });
         await stack.up(buffer([size(4, { fallbacks: big, zones: ["1", "2"], maxCount: 20 })]));

@@ -6,7 +6,7 @@ import { overviewOf } from "../../operations/status/overview";
 import { concernsOf } from "../../operations/status/status";
 import { DAY, HOUR, MINUTE } from "../../provider/runtime/clock";
 import { snapshotOf } from "../../provider/state/snapshot";
-import { folders } from "../autopilot/pilot";
+import { collect, folders } from "../autopilot/pilot";
 import { buffer, HUB, OTHER_SKU, pinned, pool, SKU, subscriptions } from "../buffer/world";
 import { measured } from "../metrics/measured";
 
@@ -49,6 +49,21 @@ describe("status", () => {
             `  ${OTHER_SKU} in eastus: 2 of 2 held, 0 in use, 2 free; read 3 minutes ago`,
             `  ${SKU} in eastus: 45 of 45 held, 5 in use, 40 free; read 3 minutes ago`,
         ]);
+    });
+
+    it("tells a fallback in another region from its first choice, in rows, writes, quota, arrivals and the log", async () => {
+        const { azure, stack, store, samples, shown } = watched();
+        azure.capacity.set(pool(), 2);
+        await stack.up(buffer([pinned(5, { fallbacks: [{ location: "eastus2" }] })]));
+        await samples();
+        const text = await shown(true);
+        assert.match(text, /in eastus: .*; 2 arrived[^]*in eastus2: .*; 3 arrived/);
+        for (const section of text.split(/latest writes|vCPU quota/))
+            assert.match(section, /│ Region[^]*│ eastus  │[^]*│ eastus2 │/);
+
+        const { quota } = (await collect<any>(store.entries())).findLast(({ kind }) => kind === "observation");
+        const totals = quota.filter(({ name }) => name === "cores");
+        assert.deepEqual(totals.map(({ location }) => location).sort(), ["eastus2", undefined]);
     });
 
     it("has every row, the latest writes and the quota with --all", async () => {
