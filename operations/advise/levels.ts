@@ -22,7 +22,11 @@ export interface Level {
 
 /** The lowest levels that give each row what it needs, split as the buffer would split them. */
 export function levelsCovering(needs: number[], size: SizeRows, now: number): Level[] {
-    const levels = levelsOf(size, now).map((level) => ({ ...level, low: 0, high: LIMITS.count as number }));
+    const levels: (Level & { low: number; high: number })[] = levelsOf(size, now).map((level) => ({
+        ...level,
+        low: 0,
+        high: LIMITS.count,
+    }));
     // A higher level never lowers a share, so all levels can be bisected together.
     while (levels.some(({ low, high }) => low < high)) {
         for (const level of levels) level.count = Math.floor((level.low + level.high) / 2);

@@ -96,8 +96,7 @@ function onUse(findings: Findings): Messages {
             `The zones peaked unevenly (${firstFew(zones)}), so the level is split to match. Keep the present split if a zone must be able to take over for another.`,
         unobserved:
             unobserved.length > 0 &&
-            chosen.name === "fixed" &&
-            `Nothing ran, or use cannot be read, in ${firstFew(unobserved.map(({ subscriptionId = "the rest" }) => subscriptionId))}. No level is lowered there.`,
+            `Nothing ran, or use cannot be read, in ${firstFew(unobserved.map(({ subscriptionId = "some rows" }) => subscriptionId))}. No level is lowered there.`,
     };
 }
 

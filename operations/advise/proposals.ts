@@ -55,10 +55,9 @@ function coveringLevel(evidence: Evidence): Size {
     const now = history.period.to;
     const wasFixed = size.bufferMode === "fixed-pool";
     const covering = levelsCovering(expectedPeaks(evidence), rows, now);
-    const levels = withMargin(covering, evidence, evidence.growth / history.peak).map((level) => {
-        const isKept = wasFixed && (!mayRelease || isUnobserved(level, evidence));
-        return isKept ? { ...level, count: Math.max(level.count, level.declared) } : level;
-    });
+    const levels = withMargin(covering, evidence, evidence.growth / history.peak).map((level) =>
+        (wasFixed && !mayRelease) || isUnobserved(level, evidence) ? notLowered(level) : level,
+    );
     const least = whole(history.peak + evidence.growth) + (size.minFree ?? 0);
     const proposed: Size = {
         ...{ ...size, ...argumentsFor(withMinimums(least, levels, rows), size), bufferMode: "fixed-pool" },
@@ -103,7 +102,10 @@ function headroom(evidence: Evidence, after: string | undefined): Size {
         // A row with no headroom has nothing for its next VM.
         return whole(use.reduce((most, count, step) => Math.max(most, count - followed[step]!), 1));
     });
-    const levels = withMinimums(size.minFree ?? 0, withMargin(levelsCovering(rises, rows, now), evidence), rows);
+    const covering = withMargin(levelsCovering(rises, rows, now), evidence).map((level) =>
+        isUnobserved(level, evidence) ? notLowered(level) : level,
+    );
+    const levels = withMinimums(size.minFree ?? 0, covering, rows);
     const proposed: Size = { ...size, ...argumentsFor(levels, size), bufferMode: "free-headroom" };
 
     const free = totalAt(state, layout, proposed);
@@ -136,6 +138,10 @@ export function isUnobserved({ rows }: Level, evidence: Evidence): boolean {
         rows.every((index) => peakOf(evidence.history.use[index]!) === 0) ||
         rows.some((index) => evidence.rows.rows[index]!.consumed === undefined)
     );
+}
+
+function notLowered(level: Level): Level {
+    return { ...level, count: Math.max(level.count, level.declared) };
 }
 
 /** @param allowed The part that the levels already allow for growth. It counts toward the wide margin. */

@@ -313,6 +313,14 @@ describe("advice from a stack's log", () => {
             assert.ok([undefined, "P7D"].includes(changes.scaleDown?.after));
         });
 
+        it("leaves the level of a subscription in which nothing ran, in every proposal", async () => {
+            const { live, run, advice } = await deployed(headroom, { placedIn: { subscriptions: [A, B] } });
+            await live(8, (day) => run(2 + (day % 2), { subscriptionId: A }), DAY);
+            const [, ...proposals] = (await advice()).options;
+            const levelOfB = ({ changes }) => changes.desiredCountBySubscription?.[B] ?? changes.desiredCount ?? 6;
+            assert.deepEqual(proposals.map(levelOfB), [6, 6]);
+        });
+
         it("proposes none where no refill was seen", async () => {
             const { live, run, advice } = await deployed(pinned(60));
             await live(13, (day) => run(ramp(day)));
