@@ -1,8 +1,8 @@
 import { describeFault, isMissingRight } from "../../provider/azure/errors";
 import type { Gateway } from "../../provider/azure/gateway";
 import type { InspectionPort } from "../../provider/azure/inspection";
-import { AzureError, type Call } from "../../provider/azure/port";
-import type { Declaration } from "../../provider/declaration/declaration";
+import { AzureError, type Call, type Sku } from "../../provider/azure/port";
+import type { Declaration, Size } from "../../provider/declaration/declaration";
 import type { RowSnapshot } from "../../provider/state/snapshot";
 
 export const CHECKS = ["sign-in", "subscriptions", "permissions", "registration", "sizes", "quota", "vms"] as const;
@@ -20,8 +20,22 @@ export interface Finding {
     action?: string;
 }
 
+type SubscriptionSet = Partial<NonNullable<Declaration["sharedWith"]>>;
+
+/** A size's first choice or one of its fallbacks, which Azure offers to a subscription that holds the buffer. */
+export interface OpenChoice {
+    size: Size;
+    sku: Sku;
+    location: string;
+    isFallback: boolean;
+}
+
 /** The read-only connections and the findings of one buffer's checks. */
 export class Examination {
+    /** Filled by the check of sizes. The right to share with a consumer is no right to list its sizes. */
+    readonly openChoices: OpenChoice[] = [];
+    /** The subscriptions under each management group that could be read. */
+    readonly members = new Map<string, string[]>();
     private readonly byMessage = new Map<string, Finding>();
 
     /** @param rows As last deployed. Empty before a first deployment. */
@@ -36,6 +50,12 @@ export class Examination {
         return this.azure.read((_port, call) => request(this.inspection, call));
     }
 
+    subscriptionsIn({ subscriptions = [], managementGroups = [], exclude = [] }: SubscriptionSet = {}): Set<string> {
+        const found = new Set([...subscriptions, ...managementGroups.flatMap((name) => this.members.get(name) ?? [])]);
+        for (const id of exclude) found.delete(id);
+        return found;
+    }
+
     /** The same finding in a thousand subscriptions is one finding. */
     note(finding: Omit<Finding, "where">, ...where: string[]): void {
         const known = this.byMessage.get(finding.message) ?? { ...finding, where: [] };
@@ -47,6 +67,10 @@ export class Examination {
     recordUnchecked(check: Check, error: AzureError, subscriptionId: string): void {
         const message = `Not checked. ${describeFault(error).replaceAll(`/subscriptions/${subscriptionId}`, "the subscription")}`;
         this.note({ check, severity: "unchecked", message }, `/subscriptions/${subscriptionId}`);
+    }
+
+    hasFound(check: Check): boolean {
+        return [...this.byMessage.values()].some((finding) => finding.check === check);
     }
 
     /** In an order that does not depend on which read answered first. */

@@ -10,6 +10,7 @@ import { suggest } from "../../provider/declaration/fields";
 import { groupBy } from "../../provider/planning/collections";
 import { declaredFallbacks, type Offered } from "../../provider/planning/offerings";
 import type { RowSnapshot } from "../../provider/state/snapshot";
+import { checkConsumerQuota } from "./consumerQuota";
 import { CHECKS, Examination, isRefusal, type Check, type Finding } from "./examination";
 import { checkRegistration, checkRights, recordMissing } from "./rights";
 import { checkSizes } from "./sizes";
@@ -43,26 +44,27 @@ export async function examine(
     const reached = await Promise.all(
         subscriptions.map((id) => limit(() => examineSubscription(exam, id, readOnly, now))),
     );
-    const findings = exam.findings();
-    const everywhere = reached.length > 0 && !findings.some(({ check }) => check === "subscriptions");
+    if (declaration.sharedWith) {
+        const consumers = subscriptions.filter((id, index) => reached[index] && id !== declaration.subscriptionId);
+        await checkConsumerQuota(exam, consumers, limit, now);
+    }
+    const everywhere = reached.length > 0 && !exam.hasFound("subscriptions");
     const made = everywhere && reached.every(Boolean) ? CHECKS : [];
-    return { passed: made.filter((check) => !findings.some((finding) => finding.check === check)), findings };
+    return { passed: made.filter((check) => !exam.hasFound(check)), findings: exam.findings() };
 }
 
 async function subscriptionsOf(exam: Examination): Promise<string[]> {
     const { placedIn, sharedWith, subscriptionId, teams = {} } = exam.declaration;
-    const { subscriptions = [], managementGroups = [], exclude = [] } = placedIn ?? sharedWith ?? {};
-    const found = new Set(subscriptions);
-    const ofTeams = Object.values(teams).flatMap((team) => team.managementGroups ?? []);
-    for (const name of new Set([...managementGroups, ...ofTeams])) {
+    const served = placedIn ?? sharedWith;
+    for (const name of new Set([served, ...Object.values(teams)].flatMap((set) => set?.managementGroups ?? []))) {
         const scope = `/providers/Microsoft.Management/managementGroups/${name}`;
         const members = await exam.azure.read((port, call) => port.listMembers(name, call));
         if (members instanceof AzureError) {
             if (isRefusal(members)) recordMissing(exam, RIGHTS.members[0]!, scope);
             recordUnreachable(exam, members, scope);
-        } else if (managementGroups.includes(name)) members.forEach((id) => found.add(id));
+        } else exam.members.set(name, members);
     }
-    for (const id of exclude) found.delete(id);
+    const found = exam.subscriptionsIn(served);
     return [...(placedIn ? found : found.add(subscriptionId))];
 }
 

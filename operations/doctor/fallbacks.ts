@@ -84,6 +84,7 @@ export class FallbackChecks {
                 "is not offered to the subscription, and is left out. Ask Azure support for access to it.",
             );
 
+        exam.openChoices.push({ size, sku, location, isFallback: true });
         // Fallbacks are alternatives, so each is judged alone.
         const instances = { today: rounded(toBuy.today / weight), peak: rounded(toBuy.peak / weight) };
         await checkQuota(exam, subscriptionId, location, addNeed(new Map(), sku, instances), sku.name);

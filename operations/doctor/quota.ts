@@ -1,5 +1,5 @@
 import { sameName } from "../../provider/azure/ids";
-import { AzureError, REGIONAL_QUOTA, type Sku } from "../../provider/azure/port";
+import { AzureError, REGIONAL_QUOTA, type Sku, type Usage } from "../../provider/azure/port";
 import type { Examination } from "./examination";
 
 /** What is still to buy: for the levels in force, and for the highest that a schedule has ahead. */
@@ -17,6 +17,15 @@ export function addNeed(vcpusToBuy: Map<string, Need>, { family, vcpus }: Sku, i
     return vcpusToBuy;
 }
 
+/** A quota that Azure does not list allows nothing. */
+export function usageOf(usages: Usage[], name: string): Usage {
+    return usages.find((usage) => sameName(usage.name, name)) ?? { name, limit: 0, used: 0 };
+}
+
+export function quotaName(name: string): string {
+    return name === REGIONAL_QUOTA ? "regional" : name;
+}
+
 /** @param fallback The size of the fallback that the need is of. It may never be bought, so its lack is a warning. */
 export async function checkQuota(
     exam: Examination,
@@ -29,13 +38,13 @@ export async function checkQuota(
     const usages = await exam.azure.read((port, call) => port.listUsages(subscriptionId, location, call));
     if (usages instanceof AzureError) return exam.recordUnchecked("quota", usages, subscriptionId);
     for (const [name, { today, peak }] of vcpusToBuy) {
-        const { limit, used } = usages.find((usage) => sameName(usage.name, name)) ?? { limit: 0, used: 0 };
+        const { limit, used } = usageOf(usages, name);
         const later = today === 0 || used + today <= limit;
         const more = later ? peak : today;
         if (more === 0 || used + more <= limit) continue;
         const raised = quota?.autoRaise && name !== REGIONAL_QUOTA && used + more <= (quota.maxVcpus ?? 0);
         const message =
-            `The ${name === REGIONAL_QUOTA ? "regional" : name} quota in ${location} is ${limit} vCPUs, with ${used} in use ` +
+            `The ${quotaName(name)} quota in ${location} is ${limit} vCPUs, with ${used} in use ` +
             `and ${more} still to buy${later ? " at the peak of its schedule" : ""}` +
             `${fallback ? ` if the fallback ${fallback} has to cover it all` : ""}. ${raised ? "quota.autoRaise will ask for more" : `Raise it to ${used + more}`}.`;
         exam.note(

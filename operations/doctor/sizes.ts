@@ -50,6 +50,7 @@ export async function checkSizes(exam: Examination, holder: Member, regions: Reg
         }
         if (!sku.reservable)
             note("warning", `Azure lists ${sku.name} as not reservable. That list is not always right.`);
+        if (!closed) exam.openChoices.push({ size, sku, location, isFallback: false });
         if (!(closed && isBacked)) addNeed(vcpusToBuy, sku, toBuy);
     }
     await checkQuota(exam, subscriptionId, location, vcpusToBuy);

@@ -264,3 +264,68 @@ describe("doctor, on fallbacks", () => {
         );
     });
 });
+
+describe("doctor, on consumers' quota", () => {
+    const OTHER = subscription(2);
+    const pool = (size: object) => buffer([size], { sharedWith: { subscriptions: [TEAM, OTHER] } });
+    const brief = ({ findings }) => findings.map(({ severity, check, where }) => [severity, check, where]);
+
+    it("names those that cannot start one VM, by the quota that stops them, and counts what they use", async () => {
+        const { azure, doctor } = clinic();
+        azure.subscription(TEAM).setQuota("eastus", SKU, 7);
+        const { text, ...result } = await doctor(pool(pinned(4)));
+        assert.deepEqual(brief(result), [["warning", "quota", [at(TEAM)]]]);
+        assert.match(text, /cannot start another Standard_L8as_v3.* standardLASv3Family quota in eastus .* 8 vCPUs/);
+
+        azure.subscription(TEAM).setQuota("eastus", SKU, 32).setQuota("eastus", "cores", 8);
+        assert.deepEqual(brief(await doctor(pool(pinned(4)))), []);
+        azure.vms.deploy({ subscriptionId: TEAM, location: "eastus", sku: OTHER_SKU });
+        assert.match((await doctor(pool(pinned(4)))).text, /cannot start another .* regional quota/);
+    });
+
+    it("asks no single consumer for the whole pool, but all of them for what is unused", async () => {
+        const { azure, stack, doctor } = clinic();
+        for (const id of [TEAM, OTHER]) azure.subscription(id).setQuota("eastus", SKU, 23);
+        await stack.up(pool(pinned(4)));
+        assert.deepEqual(brief(await doctor(pool(pinned(4)))), []);
+        assert.match((await doctor(pool(pinned(5)))).text, /for 4 more Standard_L8as_v3 in eastus, .* keep 5 unused/);
+
+        azure.vms.deploy({ subscriptionId: TEAM, groupId: azure.groups()[0].id, sku: SKU, zone: "1" });
+        await stack.refresh();
+        assert.deepEqual(brief(await doctor(pool(pinned(4)))), []);
+        const headroom = pinned(4, { bufferMode: "free-headroom", maxCount: 9 });
+        assert.match((await doctor(pool(headroom))).text, /for 3 more .* keep 4 unused/);
+    });
+
+    it("asks a team's subscriptions for the rest of its guarantee", async () => {
+        const { azure, stack, doctor } = clinic();
+        azure.managementGroups.set("payments", { subscriptions: [TEAM] });
+        azure.subscription(TEAM).setQuota("eastus", SKU, 16);
+        const args = (guaranteed) => ({
+            ...pool(pinned(4, { shares: { payments: { guaranteed } } })),
+            teams: { payments: { managementGroups: ["payments"] } },
+        });
+        await stack.up(args(2));
+        azure.vms.deploy({ subscriptionId: TEAM, groupId: azure.groups()[0].id, sku: SKU, zone: "1" });
+        await stack.refresh();
+        assert.deepEqual(brief(await doctor(args(2))), []);
+        const result = await doctor(args(4));
+        assert.deepEqual(brief(result), [["warning", "quota", [at(TEAM)]]]);
+        assert.match(result.text, /team payments have quota for 1 more .* 3 of its guarantee .* 16 more vCPUs/);
+    });
+
+    it("looks in a fallback's region", async () => {
+        const { azure, doctor } = clinic();
+        azure.subscription(OTHER).setQuota("eastus2", SKU, 0);
+        const result = await doctor(pool(pinned(4, { fallbacks: [{ location: "eastus2" }] })));
+        assert.deepEqual(brief(result), [["warning", "quota", [at(OTHER)]]]);
+        assert.match(result.text, /another Standard_L8as_v3, a fallback: .* in eastus2/);
+    });
+
+    it("does not take a quota that it cannot read for none", async () => {
+        const { azure, doctor } = clinic();
+        azure.subscription(TEAM).setQuota("eastus", SKU, 8);
+        azure.faults.add({ kind: "listUsages", id: OTHER, effect: "error", status: 500, times: 99 });
+        assert.deepEqual(brief(await doctor(pool(pinned(4)))), [["unchecked", "quota", [at(OTHER)]]]);
+    });
+});
