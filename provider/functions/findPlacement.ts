@@ -8,7 +8,7 @@ import { fields } from "../declaration/fields";
 import * as v from "../declaration/values";
 import { firstFew, groupBy } from "../planning/collections";
 import { parseGroupName } from "../planning/names";
-import { translateZones, type FallbackPlacement, type LiveCounts, type Placement } from "../planning/placements";
+import { translateZones, type FallbackPlacement, type Placement } from "../planning/placements";
 import {
     nameTag,
     ownTags,
@@ -20,6 +20,7 @@ import {
     type TaggedFallback,
 } from "../planning/tags";
 import { BufferError, withAzure, type Host } from "../runtime/host";
+import { CountReader } from "./liveCounts";
 
 /** A workload's placement from Azure alone: the groups' tags, their sharing profiles and the workload's zone map. */
 
@@ -34,7 +35,18 @@ const querySchema = fields({
     cloud: v.oneOf("public", "usgovernment", "china").optional(),
 });
 
-type Query = ReturnType<typeof querySchema.parse> & { hub: string };
+type Query = ReturnType<typeof querySchema.parse> & { hub: string; spell: (argument: string) => string };
+
+export interface Located {
+    subscriptionId: string;
+    /** As the buffer spells it. */
+    sku: string;
+    /** The buffer's region. Empty, like `groupId`, where a closed size has no group. */
+    location: string;
+    placement: Placement;
+    /** Why counts are left out. */
+    warnings: string[];
+}
 
 /** A group of some buffer. */
 interface Found {
@@ -47,29 +59,64 @@ interface Found {
 
 const DEADLINE = 2 * MINUTE;
 
-const ADOPTED_ELSEWHERE = "If it adopted a group in another resource group, give that one as resourceGroupName.";
+/** A message meant for users. */
+class PlacementError extends Error {}
 
 function refuse(message: string): never {
-    throw new BufferError("getPlacement", message);
+    throw new PlacementError(message);
+}
+
+function ifAdopted({ spell }: Query): string {
+    return `If it adopted a group in another resource group, give that one as ${spell("resourceGroupName")}.`;
 }
 
 export async function findPlacement(host: Host, signIn: SignInSettings, given: unknown): Promise<Placement> {
-    const parsed = querySchema.safeParse(given);
-    if (!parsed.success)
-        refuse(parsed.error.issues.map(({ path, message }) => `${path.join() || "Its argument"} ${message}`).join(" "));
-    const query = { ...parsed.data, hub: parsed.data.hub ?? parsed.data.subscriptionId };
-    const target = { cloud: query.cloud ?? host.defaults(signIn).cloud, signIn };
-    return withAzure(host, target, ({ azure }) => lookUp(azure, query), DEADLINE);
+    try {
+        return (await locate(host, signIn, given)).placement;
+    } catch (error) {
+        throw error instanceof PlacementError ? new BufferError("getPlacement", error.message) : error;
+    }
 }
 
-async function lookUp(azure: Gateway, query: Query): Promise<Placement> {
-    const { buffer, sku, subscriptionId } = query;
+/** @param spell An argument's name as the caller's user knows it. */
+export async function locate(
+    host: Host,
+    signIn: SignInSettings,
+    given: unknown,
+    spell = (argument: string): string => argument,
+): Promise<Located> {
+    const parsed = querySchema.safeParse(given);
+    if (!parsed.success) {
+        const { issues } = parsed.error;
+        refuse(issues.map(({ path, message }) => `${spell(path.join()) || "Its argument"} ${message}`).join(" "));
+    }
+    const query = { ...parsed.data, hub: parsed.data.hub ?? parsed.data.subscriptionId, spell };
+    const target = { cloud: query.cloud ?? host.defaults(signIn).cloud, signIn };
+    return withAzure(
+        host,
+        target,
+        async ({ azure }) => {
+            const counts = new CountReader(azure);
+            const found = await lookUp(azure, counts, query);
+            return { ...found, subscriptionId: query.subscriptionId, warnings: counts.warnings() };
+        },
+        DEADLINE,
+    );
+}
+
+async function lookUp(
+    azure: Gateway,
+    counts: CountReader,
+    query: Query,
+): Promise<Pick<Located, "sku" | "location" | "placement">> {
+    const { buffer, sku, subscriptionId, spell } = query;
     const all = await groupsServing(azure, query);
     const serving = all.filter(({ tags }) => tags.levels !== undefined);
     const buffers = [...groupBy(serving, ({ location, tags }) => `location "${location}", owner "${tags.owner}"`)];
     if (buffers.length > 1) {
-        const choices = buffers.map(([choice]) => `(${choice})`).sort();
-        refuse(`${buffers.length} buffers are named "${buffer}": ${firstFew(choices)}. Choose with location or owner.`);
+        const choices = firstFew(buffers.map(([choice]) => `(${choice})`).sort());
+        const remedy = `Choose with ${spell("location")} or ${spell("owner")}.`;
+        refuse(`${buffers.length} buffers are named "${buffer}": ${choices}. ${remedy}`);
     }
     const sizes = serving.flatMap((found) => taggedLevels(found.tags).map((level) => ({ ...found, ...level })));
     const size = sizes.find((each) => sameName(each.sku, sku));
@@ -79,10 +126,14 @@ async function lookUp(azure: Gateway, query: Query): Promise<Placement> {
     if (!size) {
         // A closed size whose fallbacks are all in other regions has no group. The claim shows that none was missed.
         const isWhole = !query.location && groupBy(all, ({ tags }) => tags.owner).size === 1;
-        if (allChoices.length > 0 && isWhole && all.some(({ tags }) => tags.claim))
-            return { groupId: "", zones: [], closed: true, fallbacks: await ranked(azure, subscriptionId, allChoices) };
+        if (allChoices.length > 0 && isWhole && all.some(({ tags }) => tags.claim)) {
+            const fallbacks = await ranked(azure, counts, subscriptionId, allChoices);
+            return { sku, location: "", placement: { groupId: "", zones: [], closed: true, fallbacks } };
+        }
         const others = firstFew([...new Set(sizes.map((each) => each.sku))], 10);
-        refuse(`buffer "${buffer}" has no size "${sku}". Set sku to one of: ${others}. ${ADOPTED_ELSEWHERE}`);
+        refuse(
+            `buffer "${buffer}" has no size "${sku}". Set ${spell("sku")} to one of: ${others}. ${ifAdopted(query)}`,
+        );
     }
     const zones = await zonesFor(azure, subscriptionId, size);
     const choices = allChoices.filter(({ tags }) => tags.owner === size.tags.owner);
@@ -93,33 +144,33 @@ async function lookUp(azure: Gateway, query: Query): Promise<Placement> {
                 "Run `pulumi up` on the buffer's stack, and see what it reports.",
         );
     }
-    const placement = { groupId: size.id, zones: [...zones.keys()] };
-    if (choices.length === 0) return placement;
-    const first = hasNoZone ? { closed: true as const } : await liveCounts(azure, size, zones);
-    return { ...placement, ...first, fallbacks: await ranked(azure, subscriptionId, choices) };
+    const fallbacks = await ranked(azure, counts, subscriptionId, choices);
+    const placement: Placement = {
+        groupId: size.id,
+        zones: [...zones.keys()],
+        ...(hasNoZone ? { closed: true } : await counts.of(size.id, size.sku, zones)),
+        ...(fallbacks.length > 0 && { fallbacks }),
+    };
+    return { sku: size.sku, location: size.location, placement };
 }
 
 async function ranked(
     azure: Gateway,
+    counts: CountReader,
     subscriptionId: string,
     choices: (Found & TaggedFallback)[],
 ): Promise<FallbackPlacement[]> {
     const inOrder = [...groupBy(choices, ({ rank }) => rank)]
         .sort(([a], [b]) => a - b)
         .flatMap(([, [lowestShard]]) => lowestShard ?? []);
-    const fallbacks = inOrder.map(async (choice) => {
+    const fallbacks = inOrder.map(async (choice): Promise<FallbackPlacement[]> => {
         const { sku, location, weight, id } = choice;
         const its = await zonesFor(azure, subscriptionId, choice);
-        return {
-            sku,
-            location,
-            weight,
-            groupId: id,
-            zones: [...its.keys()],
-            ...(await liveCounts(azure, choice, its)),
-        };
+        // With none of its zones in this subscription, it would pass for a regional one.
+        if (choice.zones.length > 0 && its.size === 0) return [];
+        return [{ sku, location, weight, groupId: id, zones: [...its.keys()], ...(await counts.of(id, sku, its)) }];
     });
-    return Promise.all(fallbacks);
+    return (await Promise.all(fallbacks)).flat();
 }
 
 /** From the subscription's own zone numbers to the holder's. */
@@ -135,28 +186,6 @@ async function zonesFor(
         translateZones([zone], taggedZones(found.tags), own).map((to) => [to, zone] as const),
     );
     return new Map(pairs.sort());
-}
-
-/** A zone whose counts Azure does not give is left out. */
-async function liveCounts(
-    azure: Gateway,
-    { id, sku }: Found & { sku: string },
-    zones: Map<string, string>,
-): Promise<LiveCounts> {
-    const [group, listed] = await Promise.all([
-        azure.read((port, call) => port.getGroup(id, call), subscriptionOf(id)),
-        azure.read((port, call) => port.listReservations(id, call), subscriptionOf(id)),
-    ]);
-    const counts: Required<LiveCounts> = { held: {}, free: {} };
-    if (group instanceof AzureError || listed instanceof AzureError) return counts;
-    for (const [name, zone] of zones.size > 0 ? zones : [["regional", undefined] as const]) {
-        const live = listed.find((one) => sameName(one.sku, sku) && one.zone === zone);
-        const view = live && group.views?.[nameOf(live.id).toLowerCase()];
-        if (!view) continue;
-        counts.held[name] = view.currentCapacity;
-        counts.free[name] = Math.max(0, view.currentCapacity - view.allocated.length);
-    }
-    return counts;
 }
 
 /** The named buffer's groups that the subscription may use, lowest shard first. Never empty. */
@@ -191,14 +220,17 @@ async function groupsServing(azure: Gateway, query: Query): Promise<Found[]> {
     if (named.length + own.length > 0) {
         refuse(
             `buffer "${buffer}" is neither shared with subscription ${subscriptionId} nor placed in it. ` +
-                `Add it to the buffer's sharedWith or placedIn, and deploy that. ${ADOPTED_ELSEWHERE}`,
+                `Add it to the buffer's sharedWith or placedIn, and deploy that. ${ifAdopted(query)}`,
         );
     }
     const all = [inHub, atHome].flatMap((list) => (list instanceof AzureError ? [] : list));
     const there = [...new Set(all.map(({ tags, location }) => `"${tags.name}" (${location}, owner ${tags.owner})`))];
     const where = `resource group "${resourceGroupName}" of ${[...new Set([hub, subscriptionId])].join(" or ")}`;
-    const remedy = there.length > 0 ? `It has ${firstFew(there.sort())}.` : "Check hub, and deploy the buffer first.";
-    refuse(`no buffer "${buffer}" matches in ${where}. ${remedy} ${ADOPTED_ELSEWHERE}`);
+    const remedy =
+        there.length > 0
+            ? `It has ${firstFew(there.sort())}.`
+            : `Check ${query.spell("hub")}, and deploy the buffer first.`;
+    refuse(`no buffer "${buffer}" matches in ${where}. ${remedy} ${ifAdopted(query)}`);
 }
 
 /** A lasting refusal, as opposed to a read that might have found something. */

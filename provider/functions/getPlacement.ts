@@ -33,6 +33,7 @@ export interface GetPlacementArgs {
 /**
  * The group that a workload should name, and the zones in its own subscription's numbers: what the buffer's
  * `placements` says, read from Azure with no access to the platform's stack. It only reads, in a preview too.
+ * `held` and `free` are live counts: a resource whose inputs depend on them changes whenever they do.
  *
  * @example
  * const { groupId, zones } = getPlacement({

@@ -3,9 +3,14 @@ import type { Declaration, Size } from "../declaration/declaration";
 import { groupIdAt, holders, isRegional, logicalZone, zoneMapIn, zonesOf, type Layout, type Member } from "./layout";
 import { fallbacksOf, fallbackZones } from "./offerings";
 
-/** Only from `getPlacement`, for a size with fallbacks. By the workload's own zone numbers, or under `regional`. */
+/**
+ * Only from `getPlacement`. By the workload's own zone numbers, or under `regional`. A zone whose counts could not be
+ * read is left out.
+ */
 export interface LiveCounts {
+    /** Instances that are reserved now. */
     held?: Record<string, number>;
+    /** Those of them that no VM uses. Any consumer of the group may take them first. */
     free?: Record<string, number>;
 }
 

@@ -116,7 +116,11 @@ describe("the roles that BufferAccess makes, on the emulator", () => {
         };
         azure.roles.set([...access.heldBy("team"), atHome]);
         const query = { hub: HUB, resourceGroupName: "capacity", buffer: "storage", sku: SKU, subscriptionId: TEAM };
-        assert.deepEqual(await stack.getPlacement(query), stack.placements[TEAM].sizes[SKU]);
+        assert.deepEqual(await stack.getPlacement(query), {
+            ...stack.placements[TEAM].sizes[SKU],
+            held: { 1: 4 },
+            free: { 1: 4 },
+        });
     });
 
     it("do not let the reader buy", async () => {

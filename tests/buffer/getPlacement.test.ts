@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { A, B, C, handMade, otherStack, PERMUTED, placed, shared } from "./organisation";
-import { buffer, HUB, OTHER_SKU, pinned, SKU, subscriptions, world } from "./world";
+import { A, B, C, handMade, otherStack, PERMUTED, placed, runVms, shared, withoutCounts } from "./organisation";
+import { buffer, HUB, OTHER_SKU, pinned, pool, SKU, subscriptions, world } from "./world";
 
 const query = (more = {}) => ({
     ...{ hub: HUB, resourceGroupName: "capacity", buffer: "storage", sku: SKU, subscriptionId: A },
@@ -17,7 +17,10 @@ async function assertAgrees(stack, more = {}) {
     assert.notDeepEqual(stack.placements, {});
     for (const [subscriptionId, { sizes }] of Object.entries<any>(stack.placements)) {
         for (const [sku, placement] of Object.entries(sizes))
-            assert.deepEqual(await stack.getPlacement(query({ subscriptionId, sku, ...more })), placement);
+            assert.deepEqual(
+                withoutCounts(await stack.getPlacement(query({ subscriptionId, sku, ...more }))),
+                placement,
+            );
     }
     assert.deepEqual(stack.azure.calls.writes(), []);
 }
@@ -39,7 +42,10 @@ describe("getPlacement", () => {
         await assertAgrees(stack);
         await assertAgrees(stack, { hub: undefined });
         azure.subscription(HUB).state = "forbidden";
-        assert.deepEqual(await stack.getPlacement(query({ subscriptionId: B })), stack.placements[B].sizes[SKU]);
+        assert.deepEqual(
+            withoutCounts(await stack.getPlacement(query({ subscriptionId: B }))),
+            stack.placements[B].sizes[SKU],
+        );
     });
 
     it("follows a rename, and a size that becomes regional", async () => {
@@ -69,7 +75,7 @@ describe("getPlacement", () => {
             sku: "standard_l8as_V3",
             location: "East US",
         };
-        assert.deepEqual(await stack.getPlacement(query(typed)), stack.placements[A].sizes[SKU]);
+        assert.deepEqual(withoutCounts(await stack.getPlacement(query(typed))), stack.placements[A].sizes[SKU]);
     });
 
     for (const [what, more, message] of [
@@ -131,11 +137,76 @@ describe("getPlacement", () => {
         azure.calls.clear();
         assert.deepEqual((await stack.getPlacement(query())).zones, ["3"]);
         assert.deepEqual(
-            azure.calls.all().map(({ kind, id }) => [kind, id.includes(HUB)]),
+            azure.calls
+                .all()
+                .map(({ kind, id }) => [
+                    kind,
+                    id.startsWith(`/subscriptions/${HUB}/resourceGroups/capacity`) || (id.includes(A) && "own"),
+                ]),
             [
                 ["listGroups", true],
-                ["listLocations", false],
+                ["listLocations", "own"],
+                ["getGroup", true],
+                ["listReservations", true],
             ],
         );
+    });
+});
+
+describe("getPlacement's counts", () => {
+    async function countsOf(stack, more = {}) {
+        const { held, free } = await stack.getPlacement(query(more));
+        return { held, free };
+    }
+
+    it("are live, in the consumer's zone numbers, and count VMs whose ids are hidden", async () => {
+        const { azure, stack } = world({ scrambleCase: true, hideConsumerVms: true });
+        azure.subscription(A).setZoneMap("eastus", PERMUTED);
+        azure.capacity.set(pool(2), 2);
+        await stack.up(shared([A, B], SIZES));
+        runVms(stack, 4, B);
+        assert.deepEqual(await countsOf(stack), { held: { 2: 6, 3: 2 }, free: { 2: 2, 3: 2 } });
+        assert.deepEqual(await countsOf(stack, { sku: OTHER_SKU }), { held: { regional: 3 }, free: { regional: 3 } });
+        runVms(stack, 3, B);
+        assert.deepEqual((await countsOf(stack)).free, { 2: 0, 3: 2 });
+    });
+
+    it("are 0 for a reservation of zero that Azure gives no count for, and for one that is gone", async () => {
+        const { azure, stack } = world();
+        await stack.up(shared([A], [{ sku: SKU, desiredCount: 1, zones: ["1", "2"] }]));
+        azure.outside.delete(azure.reservations().find(({ held }) => held === 1).id);
+        azure.configure({ missingInstanceView: true });
+        assert.deepEqual(await countsOf(stack), { held: { 1: 0, 2: 0 }, free: { 1: 0, 2: 0 } });
+    });
+
+    it("have nothing free on a reservation that is Failed", async () => {
+        const { azure, clock, stack } = world();
+        await stack.up(shared([A]));
+        azure.capacity.set(pool(), 0);
+        const call = { signal: new AbortController().signal };
+        await clock.run(azure.port().patchReservation(azure.reservations()[0].id, { capacity: 9 }, call));
+        assert.deepEqual(await countsOf(stack), { held: { 1: 6 }, free: { 1: 0 } });
+    });
+
+    it("are left out where they are unknown, and need no right that the placement does not", async () => {
+        const { azure, stack } = world();
+        await stack.up(shared([A]));
+        const uncounted = { ...stack.placements[A].sizes[SKU], held: {}, free: {} };
+        azure.configure({ missingInstanceView: true });
+        assert.deepEqual(await stack.getPlacement(query()), uncounted);
+        azure.configure({ missingInstanceView: false });
+        azure.roles.set([
+            { scope: `/subscriptions/${HUB}`, actions: ["Microsoft.Compute/capacityReservationGroups/read"] },
+            { scope: `/subscriptions/${A}`, actions: ["*/read"] },
+        ]);
+        assert.deepEqual(await stack.getPlacement(query()), uncounted);
+    });
+
+    it("take one read of a group, however many choices are in it", async () => {
+        const { azure, stack } = world();
+        await stack.up(shared([A], [pinned(2, { fallbacks: [{ sku: "Standard_L16as_v3" }, { sku: OTHER_SKU }] })]));
+        azure.calls.clear();
+        await stack.getPlacement(query());
+        assert.equal(azure.calls.all().filter(({ kind }) => kind === "getGroup").length, 1);
     });
 });

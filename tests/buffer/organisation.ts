@@ -33,3 +33,6 @@ export function handMade(azure, { resourceGroup = "capacity", name = "old", capa
         azure.outside.createReservation(`${id}/capacityReservations/l8`, { sku: SKU, zone, capacity });
     return id;
 }
+
+/** What `getPlacement` gives, less the live counts, which `placements` does not have. */
+export const withoutCounts = ({ held, free, ...placement }: any) => placement;

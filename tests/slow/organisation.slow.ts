@@ -102,7 +102,8 @@ describe("a buffer with 250 consumers on the real engine", function () {
             `);
         await lookUp("disks");
         await stack.up();
-        assert.deepEqual((await stack.outputs()).placement, placement);
+        const { held, free, ...found } = (await stack.outputs()).placement;
+        assert.deepEqual([found, Object.keys(held), Object.keys(free)], [placement, found.zones, found.zones]);
 
         await lookUp("storage");
         const output = await refusal(stack.preview());
