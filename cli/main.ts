@@ -7,6 +7,7 @@ import type { DoctorFlags } from "./commands/doctor";
 import { plainText } from "../operations/plainText";
 import type { SimulateFlags } from "./commands/simulate";
 import type { SpotCostFlags } from "./commands/spotCost";
+import type { PlacementFlags } from "./commands/placement";
 import type { PlanFlags } from "./commands/plan";
 import type { StatusFlags } from "./commands/status";
 import type { TestAlertFlags } from "./commands/testAlert";
@@ -163,6 +164,22 @@ stackCommand("plan", "preview the stack, and say what would be bought or given b
     .option("--policy-pack-config <file...>", "a JSON file of settings for each pack")
     .addOption(new Option("--markdown", "print a comment for a pull request").conflicts("json"))
     .action(async (flags: PlanFlags) => (await import("./commands/plan.js")).plan(flags));
+
+program
+    .command("placement")
+    .description("give a workload its reservation group, its own zone numbers and the free counts, from Azure alone")
+    .option("--hub <id>", "the subscription that holds the buffer (default: the workload's)")
+    .requiredOption("--resource-group <name>", "the buffer's resource group")
+    .requiredOption("--buffer <name>", "the buffer's name")
+    .requiredOption("--sku <size>", "the VM size, such as Standard_L8as_v3")
+    .option("--subscription <id>", "where the workload runs (default: ARM_SUBSCRIPTION_ID, else the Azure CLI's)")
+    .option("--location <region>", "chooses among buffers of one name")
+    .option("--owner <tag>", "chooses among buffers of one name in one region")
+    .option("--cloud <name>", "public, usgovernment or china (default: ARM_ENVIRONMENT, else public)")
+    .option("--format <name>", "json, terraform, bicepparam or env", "json")
+    .option("--template <file>", "the Bicep file that bicepparam is for, relative to where it is saved", "main.bicep")
+    .addOption(new Option("--json", "the same as --format json").conflicts("format"))
+    .action(async (flags: PlacementFlags) => (await import("./commands/placement.js")).placement(flags));
 
 program
     .command("spot-cost")

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import which from "which";
-import { exclusively, TOOLS } from "./tools";
+import { exclusively, installOnce, TOOLS } from "./tools";
 
 /** Each way of installing puts the program in `root/bin`. */
 export interface Sources {
@@ -33,8 +33,7 @@ async function install(name: string, sources: Sources, installed: string): Promi
     const micromamba = await which("micromamba", { nothrow: true });
     console.error(`Installing ${name} into ${installed} from ${micromamba ? "conda-forge" : sources.officialHost}.`);
     if (micromamba) {
-        const source = ["--override-channels", "--channel", "conda-forge", sources.condaPackage];
-        await execa(micromamba, ["create", "--yes", "--quiet", "--prefix", prefix, ...source]);
+        await fromCondaForge(micromamba, prefix, [sources.condaPackage]);
         // Pulumi looks for plugins beside its real path, so a link would not do.
         await copyFile(join(prefix, "bin", name), join(bin, name));
         await rm(prefix, { recursive: true });
@@ -43,4 +42,18 @@ async function install(name: string, sources: Sources, installed: string): Promi
         await sources.installOfficial(partial);
     }
     await rename(partial, installed);
+}
+
+/** The prefix of an environment with these packages, for programs of many files. Only conda-forge has them. */
+export function condaEnvironment(name: string, ...packages: string[]): Promise<string> {
+    return installOnce(name, async (prefix) => {
+        const micromamba = await which("micromamba", { nothrow: true });
+        if (!micromamba) throw new Error(`These tests need ${packages.join(", ")}. Put micromamba on PATH.`);
+        await fromCondaForge(micromamba, prefix, packages);
+    });
+}
+
+async function fromCondaForge(micromamba: string, prefix: string, packages: string[]): Promise<void> {
+    const source = ["--override-channels", "--channel", "conda-forge", ...packages];
+    await execa(micromamba, ["create", "--yes", "--quiet", "--prefix", prefix, ...source]);
 }

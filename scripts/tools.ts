@@ -1,4 +1,5 @@
-import { mkdir } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { lock } from "proper-lockfile";
 
@@ -20,4 +21,16 @@ export async function exclusively<T>(tool: string, prepare: () => Promise<T>): P
     } finally {
         await release();
     }
+}
+
+/** The folder of a tool that has to be installed where it is used. */
+export function installOnce(name: string, install: (prefix: string) => Promise<unknown>): Promise<string> {
+    const prefix = join(TOOLS, name);
+    // An interrupted download must not pass for an installation, and a conda environment cannot be moved.
+    const finished = join(prefix, "finished");
+    return exclusively(name, async () => {
+        if (!existsSync(finished)) await install(prefix);
+        await writeFile(finished, "");
+        return prefix;
+    });
 }

@@ -29,7 +29,6 @@ jobs:
       - uses: pulumi/actions@v6
         with:
           pulumi-version: latest
-      # Under Node 20, the install tests get Node 22 from conda-forge.
+      # The tests get OpenTofu, its providers and Bicep from conda-forge, and under Node 20 also Node 22.
       - uses: mamba-org/setup-micromamba@v2
-        if: matrix.node == 20
       - run: .ci/run
