@@ -22,7 +22,7 @@ export type Column = keyof typeof NAMES;
 /** Positions in a record. */
 export type Columns = Partial<Record<Column, number>>;
 
-export const REQUIRED: Column[] = ["date", "resource", "cost", "currency"];
+const REQUIRED: Column[] = ["date", "resource", "cost", "currency"];
 
 const plain = (name: string): string => name.toLowerCase().replace(/[^a-z0-9]/g, "");
 

@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { Readable, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
-import { type Columns, columnsIn, missingFrom, REQUIRED } from "./columns";
+import { type Columns, columnsIn, missingFrom } from "./columns";
 
 export interface Header {
     titles: string[];
@@ -137,22 +137,21 @@ function headerIn(head: Buffer): Header {
     const other = Object.entries(OTHER_FORMATS).find(([start]) => startsWith(head, start));
     if (other) throw new Error(other[1]);
 
-    const candidates: Header[] = [];
+    let best: Header | undefined;
+    const missingIn = (header?: Header): string[] => missingFrom(header?.columns ?? {});
     for (const delimiter of DELIMITERS) {
         const on_record = (titles: string[], { lines }: { lines: number }): string[] => {
-            candidates.push({ titles, columns: columnsIn(titles), delimiter, row: lines });
+            const header = { titles, columns: columnsIn(titles), delimiter, row: lines };
+            if (missingIn(header).length < missingIn(best).length) best = header;
             return titles;
         };
         const lenient = { trim: true, record_delimiter: LINE_ENDS, skip_records_with_error: true };
         parseAll(head, { ...CSV, ...lenient, delimiter, to: HEADER_WITHIN.records, on_record });
+        if (best && missingIn(best).length === 0) return best;
     }
-    const [best] = candidates.sort((a, b) => missingFrom(a.columns).length - missingFrom(b.columns).length);
-    const missing = missingFrom(best?.columns ?? {});
-    if (best && missing.length === 0) return best;
-    const problem =
-        missing.length < REQUIRED.length
-            ? `Its header, in row ${best?.row}, has no column ${missing.join(", and no column ")}.`
-            : `None of its first ${HEADER_WITHIN.records} rows is a header with columns such as Date, ResourceId and Cost.`;
+    const problem = best
+        ? `Its header, in row ${best.row}, has no column ${missingIn(best).join(", and no column ")}.`
+        : `None of its first ${HEADER_WITHIN.records} rows is a header with columns such as Date, ResourceId and Cost.`;
     throw new Error(`${problem} Export "Cost and usage details" with all columns, as CSV in UTF-8.`);
 }
 
