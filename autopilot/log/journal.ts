@@ -2,7 +2,7 @@ import { DAY, HOUR, isFuture } from "../../provider/runtime/clock";
 import { digest } from "../../provider/planning/names";
 import type { Attempt } from "../../provider/state/state";
 import type { BufferSnapshot } from "../../provider/state/snapshot";
-import { observationOf, usageOf } from "./observation";
+import { observationOf, usageOf, withoutStaleUse } from "./observation";
 import { DATING_TOLERANCE, LOG_VERSION, type LogEntry } from "../store/entries";
 
 /** How far one buffer has been logged. */
@@ -79,10 +79,11 @@ export function newEntries(
             entries.push(entry);
             return written;
         };
-        const seen = observationOf(buffer);
+        const current = withoutStaleUse(buffer, now);
+        const seen = observationOf(current);
         const teams = buffer.teams && digest(buffer.teams, 12);
         const usageRestMs = teams === mark?.teams ? HOUR : 0;
-        const usage = usageOf(buffer).map((use): [string, Written] => {
+        const usage = usageOf(current).map((use): [string, Written] => {
             const entry = { ...about(instanceId, name, `use-${digest(use.sku, 8)}`), kind: "usage", ...use } as const;
             return [use.sku, write(entry, use, mark?.usage[use.sku], usageRestMs)];
         });
@@ -90,7 +91,7 @@ export function newEntries(
         if (deployed) {
             const stamp = about(instanceId, name, `${serial(attemptCount)}-${DEPLOYED}`, deployed.to);
             const previousUntilUtc = new Date(deployed.from).toISOString();
-            entries.push({ ...stamp, kind: "observation", ...seen, previousUntilUtc });
+            entries.push({ ...stamp, kind: "observation", ...observationOf(buffer), previousUntilUtc });
         }
         const id = `seen-${serial(attemptCount)}-${digest(seen, 8)}`;
         bookmarks[instanceId] = {

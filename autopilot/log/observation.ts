@@ -1,12 +1,23 @@
 import { sum } from "../../provider/planning/apportion";
 import { groupBy } from "../../provider/planning/collections";
 import { shareOf } from "../../provider/planning/teams";
+import { DAY } from "../../provider/runtime/clock";
 import type { BufferSnapshot, RowSnapshot } from "../../provider/state/snapshot";
 import type { ObservationEntry, QuotaObservation, TeamUsage, UsageEntry, ZoneObservation } from "../store/entries";
 
 /** A buffer's rows, summed for the log. */
 
 const MOST_CONSUMERS = 2000;
+
+/** Ticks that fail before they read Azure still write the log. A reading that is a day overdue is not logged as new. */
+export function withoutStaleUse(buffer: BufferSnapshot, now: number): BufferSnapshot {
+    const isStale = ({ nextCheck, backoff }: RowSnapshot): boolean =>
+        Math.max(nextCheck, backoff?.until ?? 0) < now - DAY;
+    const rows = buffer.rows.map((row) =>
+        row.held > 0 && isStale(row) ? { ...row, consumedCount: undefined, consumers: undefined, idle: 0 } : row,
+    );
+    return { ...buffer, rows };
+}
 
 export function observationOf(
     buffer: BufferSnapshot,

@@ -32,11 +32,13 @@ describe("the bill beside the estimate", () => {
         azure.vms.deploy({ groupId: groupIdOf((own = id)), subscriptionId, sku: SKU, zone, count: 3 });
         await clock.advance(DAY);
         await stack.refresh();
-        state = stack.state;
         store = new FolderStore(path("store"));
         start = dayOf(clock.now()) + DAY;
         let cursors = {};
         for (let at = start; at < start + 4 * DAY; at += DAY) {
+            await clock.advance(at - clock.now());
+            await stack.tick();
+            state = stack.state;
             const { entries, bookmarks } = newEntries([snapshotOf({ urn: "urn", state })], cursors, at);
             await store.append(entries);
             cursors = bookmarks;

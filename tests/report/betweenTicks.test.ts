@@ -98,6 +98,19 @@ describe("the report of what a plain deployment did between ticks", () => {
         );
     });
 
+    it("does not take an old reading for a new one while ticks fail", async () => {
+        const { clock, engine, tick, report } = await ticked();
+        engine.failure = { outcome: "failed", reason: "The plugin is missing." };
+        for (let hours = 1; hours < 72; hours++) await clock.advance(HOUR).then(() => tick());
+        const [unread, idle] = (await report(72)).lines;
+        assert.deepEqual(
+            [unread.line, Number(unread.instance_hours) + Number(idle.instance_hours)],
+            ["use-unread", 720],
+        );
+        // The last reading holds until the row's next one is a day overdue.
+        assert.ok(idle.instance_hours > 240 && idle.instance_hours < 310, idle.instance_hours);
+    });
+
     it("charges a buffer that release 0.1.0 found deleted until its last tick before that", async () => {
         const ticks = [entry("tick", 4, { outcome: "checked" }), entry("tick", 9, { outcome: "failed" })];
         const { lines } = await reportOf([seen(0, [size(1, [zone(1, 0)])]), ...ticks, seen(20, [])], 30);
