@@ -1,6 +1,9 @@
 import { CORE_SCHEMA, load } from "js-yaml";
+import { dirname, resolve } from "node:path";
+import type { Trace } from "../../emulator/whatIf/offers";
 import type { Question } from "../../emulator/whatIf/question";
-import { readQuestion } from "../../emulator/whatIf/readQuestion";
+import { readQuestion, traceFilesIn } from "../../emulator/whatIf/readQuestion";
+import { readTrace } from "../../emulator/whatIf/trace";
 import { whatIf, type Answer } from "../../emulator/whatIf/whatIf";
 import { readInputFile } from "../inputFile";
 import { renderPage } from "../render/html/page";
@@ -14,6 +17,9 @@ export interface SimulateFlags {
     json?: boolean;
     report?: string;
 }
+
+/** Room for a year of samples that are 5 minutes apart. */
+const TRACE_MEGABYTES = 8;
 
 export async function simulate(file: string, { seed, json, report }: SimulateFlags): Promise<void> {
     const question = await questionIn(file);
@@ -29,9 +35,20 @@ export async function simulate(file: string, { seed, json, report }: SimulateFla
 async function questionIn(file: string): Promise<Question> {
     try {
         // The core schema leaves dates as they were typed.
-        return readQuestion(load(await readInputFile(file), { schema: CORE_SCHEMA }));
+        const document = load(await readInputFile(file), { schema: CORE_SCHEMA });
+        const traces = new Map<string, Trace>();
+        for (const name of traceFilesIn(document)) traces.set(name, await traceIn(resolve(dirname(file), name)));
+        return readQuestion(document, traces);
     } catch (cause) {
         throw new Error(`${file} cannot be simulated:\n${(cause as Error).message}`, { cause });
+    }
+}
+
+async function traceIn(file: string): Promise<Trace> {
+    try {
+        return readTrace(await readInputFile(file, TRACE_MEGABYTES));
+    } catch (cause) {
+        throw new Error(`The trace ${file} cannot be used. ${(cause as Error).message}`, { cause });
     }
 }
 

@@ -1,20 +1,23 @@
 import type { Failure, Size } from "../../provider/declaration/declaration";
 import { sum } from "../../provider/planning/apportion";
 import { vmsIn } from "../scenario";
+import type { MarketShape } from "./offers";
 import { choicesIn, type Question } from "./question";
 
 /** A what-if within these ends in minutes at worst, in 512 MB of heap. */
 export const LIMITS = {
-    ticks: 40_000,
+    ticks: 120_000,
+    /** In one trace. */
+    samples: 110_000,
     offered: 1_000_000,
     lots: 200_000,
     vms: 20_000,
     starts: 1_000_000,
     /** A step is a tick or a point of demand. Each goes through all the rows and all the VMs. */
-    rowSteps: 500_000,
-    vmSteps: 50_000_000,
+    rowSteps: 1_500_000,
+    vmSteps: 150_000_000,
     /** How many calls a buffer makes depends on the market, so this one is counted during the run. */
-    calls: 1_000_000,
+    calls: 6_000_000,
 } as const;
 
 const USUAL_ZONES = 3;
@@ -24,9 +27,9 @@ export function limitsPassed(question: Question): Failure[] {
     const { declaration, markets, demand, scenario, duration, period } = question;
     const zones = Math.max(USUAL_ZONES, ...(scenario.regions ?? []).map((region) => region.zones));
     const drawn = markets.flatMap(({ market }) => {
-        if ("dryFor" in market) return [];
-        const lots = (Math.max(1, duration / market.meanGap) * choicesIn(declaration).length * zones) / USUAL_ZONES;
-        return { lots, offered: lots * (market.meanLot + 1) };
+        const { lots, offered } = supplyOf(market, duration);
+        const pools = (choicesIn(declaration).length * zones) / USUAL_ZONES;
+        return { lots: lots * pools, offered: offered * pools };
     });
     const peak = ({ sku }: Size): number =>
         Math.max(0, ...demand.filter((point) => point.sku === sku).map(({ running }) => running));
@@ -42,7 +45,7 @@ export function limitsPassed(question: Question): Failure[] {
         [
             drawn.some(({ lots, offered }) => offered > LIMITS.offered || lots > LIMITS.lots),
             "market",
-            `offers more than ${LIMITS.offered} instances or ${LIMITS.lots} lots in each zone. Use "ample", or lengthen meanGap.`,
+            `offers more than ${LIMITS.offered} instances or ${LIMITS.lots} lots in each zone. Use "ample", lengthen meanGap, or lower the counts of a trace.`,
         ],
         [
             vms > LIMITS.vms,
@@ -75,6 +78,21 @@ export function rowLimitPassed(question: Question, rows: number): Failure | unde
         property: "buffer",
         reason: `comes to ${rows} rows over ${stepsOf(question)} ticks and points of demand, and the limit of their product is ${LIMITS.rowSteps}. Shorten duration, lengthen tick, or declare fewer subscriptions.`,
     };
+}
+
+/** What one pool's market offers in all, or about that where it is drawn. */
+function supplyOf(market: MarketShape, duration: number): { lots: number; offered: number } {
+    if ("dryFor" in market) return { lots: 0, offered: 0 };
+    if ("steps" in market) {
+        const rises = market.steps
+            .map(([, count], n) => count - (market.steps[n - 1]?.[1] ?? 0))
+            .filter((by) => by > 0);
+        return { lots: rises.length, offered: sum(rises) };
+    }
+    const [gap, lot] =
+        "meanGap" in market ? [market.meanGap, market.meanLot + 1] : [2 * market.meanSpell, market.count];
+    const lots = Math.max(1, duration / gap);
+    return { lots, offered: lots * lot };
 }
 
 function stepsOf({ duration, period, demand }: Question): number {

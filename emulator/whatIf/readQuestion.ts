@@ -5,11 +5,12 @@ import { millis, parseDuration } from "../../provider/declaration/durations";
 import { failureOf } from "../../provider/declaration/failure";
 import { fields, hasUnknown, isRecord, UNKNOWN } from "../../provider/declaration/fields";
 import * as v from "../../provider/declaration/values";
+import { TICK } from "../../provider/protocol/runContext";
 import { requireBoundedSize } from "../documentSize";
 import { parseScenario } from "../scenario";
 import { Refused, type Arguments } from "../simulation/simulatedStack";
 import { limitsPassed } from "./limits";
-import { MARKETS, type MarketShape } from "./offers";
+import { MARKETS, type MarketShape, type Trace } from "./offers";
 import { choicesIn, type Question } from "./question";
 
 const length = v.duration.transform(millis);
@@ -22,8 +23,11 @@ const namedMarket = v.oneOf(...(Object.keys(MARKETS) as (keyof typeof MARKETS)[]
 const lots = fields({ meanGap: length, meanLot: v.positive, meanWait: length });
 const drought = fields({ dryFor: longLength }).transform(({ dryFor }): MarketShape => ({ dryFor: [dryFor, dryFor] }));
 
-const market = z.unknown().transform((raw, context): MarketShape => {
-    const parsed = (!isRecord(raw) ? namedMarket : "dryFor" in raw ? drought : lots).safeParse(raw);
+const traceFile = fields({ trace: v.text("the path of a CSV file") });
+
+const market = z.unknown().transform((raw, context): MarketShape | { trace: string } => {
+    const kind = !isRecord(raw) ? namedMarket : "trace" in raw ? traceFile : "dryFor" in raw ? drought : lots;
+    const parsed = kind.safeParse(raw);
     for (const { path, message } of parsed.error?.issues ?? []) context.addIssue({ code: "custom", path, message });
     return parsed.data ?? z.NEVER;
 });
@@ -51,8 +55,19 @@ const schema = fields({
     scenario: z.unknown().optional(),
 });
 
-/** Throws {@link Refused} with every problem and its path. */
-export function readQuestion(document: unknown): Question {
+/** The files that the document's markets name. */
+export function traceFilesIn(document: unknown): string[] {
+    requireBoundedSize(document);
+    const given = schema.safeParse(document).data;
+    const markets = given ? [given, ...(given.markets ?? [])] : [];
+    return [...new Set(markets.flatMap(({ market }) => ("trace" in market ? market.trace : [])))];
+}
+
+/**
+ * Throws {@link Refused} with every problem and its path.
+ * @param traces What each of {@link traceFilesIn} holds.
+ */
+export function readQuestion(document: unknown, traces: ReadonlyMap<string, Trace> = new Map()): Question {
     requireBoundedSize(document);
     // Pulumi's placeholder passes validation in place of any value.
     if (hasUnknown(document))
@@ -70,7 +85,8 @@ export function readQuestion(document: unknown): Question {
 
     const { declaration } = validated;
     const given = parsed.data;
-    const { duration = millis("P7D"), tick: period = millis("PT15M") } = given;
+    const longestTrace = Math.max(0, ...[...traces.values()].map((trace) => trace.length));
+    const { duration = Math.min(longestTrace, millis("P366D")) || millis("P7D"), tick: period = TICK.periodMs } = given;
     const declared = (property: string, sku: string | undefined): string => {
         const size = declaration.sizes.find((size) => (sku ? sameName(size.sku, sku) : declaration.sizes.length === 1));
         if (!size)
@@ -96,7 +112,11 @@ export function readQuestion(document: unknown): Question {
                 `must be one of the buffer's sizes: ${listed(there.map((one) => one.sku))}.`,
             );
     });
-    const markets = [{ market: given.market }, ...overrides];
+    const markets = [{ market: given.market }, ...overrides].map(({ market, ...where }) => {
+        const shape = "trace" in market ? traces.get(market.trace) : market;
+        if (!shape) throw new Error("The file of a trace has not been read.");
+        return { ...where, market: shape };
+    });
 
     const question = {
         ...{ buffer: document.buffer as Arguments, declaration, markets, demand, duration, period },

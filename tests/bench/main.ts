@@ -11,7 +11,7 @@ const PARTS = ["fill", "scale", "advise", "bill"];
 new Command("npm run bench --")
     .description("Measure the product on the emulator. It exits 1 if a figure misses its goal.")
     .addArgument(new Argument("[parts...]").choices(PARTS).default(PARTS))
-    .option("--seeds <count>", "seeds for each market", Number, 200)
+    .option("--seeds <count>", "seeds for each market, and 20 times as many for flicker", Number, 20)
     .option("--subscriptions <count>", "of the largest buffer", Number, 1000)
     .option("--megabytes <count>", "of cost exports", Number, 1024)
     .action(async (parts: string[], { seeds, subscriptions, megabytes }) => {

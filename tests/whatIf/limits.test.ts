@@ -51,7 +51,7 @@ describe("a what-if's limits", () => {
             scenario: { managementGroups: [{ name: "all", subscriptions: subscriptions(20) }] },
             duration: "366d",
         };
-        await assert.rejects(whatIf(readQuestion(question(more)), 1), /buffer comes to 20 rows over 35136 ticks/);
+        await assert.rejects(whatIf(readQuestion(question(more)), 1), /buffer comes to 20 rows over 105408 ticks/);
     });
 
     it("end a run that makes too many calls, and give no partial answer", async () => {

@@ -11,6 +11,7 @@ describe("a what-if", () => {
         const { fill, sizes, writes } = await ask({
             buffer: buffer([pinned(10, { hourlyPrice: 2 })], { timeBackoff: ["1s"] }),
             market: { dryFor: "2h" },
+            tick: "15m",
             demand: [
                 { after: "6h", running: 0 },
                 { after: "1h", running: 4 },
