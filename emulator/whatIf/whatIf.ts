@@ -4,7 +4,7 @@ import { hourlyPriceOf } from "../../provider/planning/cost";
 import { demandsOf } from "../../provider/planning/demands";
 import { unpack } from "../../provider/planning/layout";
 import { sharesOf } from "../../provider/planning/shares";
-import { ownTarget, weighted } from "../../provider/planning/rows";
+import { ownTarget, rounded, weighted } from "../../provider/planning/rows";
 import type { BufferState } from "../../provider/state/state";
 import { Emulator } from "../emulator";
 import { seededRandom } from "../random";
@@ -140,6 +140,7 @@ export async function whatIf(
     const sizes = demands
         .flatMap(({ tallies }) => tallies)
         .map(({ answer, workload: { choice } }) => {
+            for (const key of ["heldHours", "idleHours", "unmetHours"] as const) answer[key] = rounded(answer[key]);
             const price = hourlyPriceOf({ sizes: stack.state.sizes, location: home }, choice.sku, choice.location);
             return price === undefined
                 ? answer

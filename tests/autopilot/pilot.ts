@@ -79,11 +79,11 @@ export function pilot(folder: string, thresholds = {}) {
     };
     const tick = (context = {}) => cycle(surroundings, { ...TICK, periodMs: 15 * MINUTE, ...context }, thresholds);
 
-    async function tickFor(ms: number) {
+    async function tickFor(ms: number, periodMs = 15 * MINUTE) {
         const outcomes = [];
-        for (let at = clock.now() + 15 * MINUTE, end = clock.now() + ms; at <= end; at += 15 * MINUTE) {
+        for (let at = clock.now() + periodMs, end = clock.now() + ms; at <= end; at += periodMs) {
             await clock.advance(Math.max(0, at - clock.now()));
-            outcomes.push((await tick()).outcome);
+            outcomes.push((await tick({ periodMs })).outcome);
         }
         return outcomes;
     }

@@ -1,44 +1,13 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 import { localFiles } from "../../autopilot/pulumi/backendFiles";
 import { LOG_DAYS } from "../../autopilot/tick/recorder";
 import { HISTORY_KEPT, pruneHistory } from "../../autopilot/pulumi/history";
 import { tickMessage } from "../../autopilot/pulumi/locks";
 import { DAY, HOUR } from "../../provider/runtime/clock";
 import { buffer, pinned, pool } from "../buffer/world";
+import { history, IDENTITY } from "./historyFiles";
 import { folders, pilot } from "./pilot";
-
-const IDENTITY = { project: "capacity", stack: "dev" };
-
-/** Node 20 cannot compress with zstd. This is a frame of one raw block, for text of under 256 bytes (RFC 8878). */
-function zstdFrame(text: string) {
-    const header = Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0x20, text.length, 0, 0, 0]);
-    header.writeUIntLE((text.length << 3) | 1, 6, 3);
-    return Buffer.concat([header, Buffer.from(text)]);
-}
-
-/** A history on plain files, laid out as Pulumi does. */
-function history(root: string, path = ".pulumi/history/capacity/dev", compression?: "gz" | "zst") {
-    const folder = join(root, path);
-    mkdirSync(folder, { recursive: true });
-    let serial = 1e9;
-    return {
-        add(message: string, nanoseconds = serial++) {
-            const stem = `dev-${nanoseconds}`;
-            const json = JSON.stringify({ message });
-            for (const part of ["history", "checkpoint"]) {
-                const file = join(folder, `${stem}.${part}.json${compression ? `.${compression}` : ""}`);
-                writeFileSync(file, compression ? { gz: gzipSync, zst: zstdFrame }[compression](json) : json);
-                writeFileSync(`${file}.attrs`, "{}");
-            }
-            return stem;
-        },
-        stems: () => [...new Set(readdirSync(folder).map((name) => name.split(".")[0]))],
-    };
-}
 
 describe("what the autopilot keeps", () => {
     const folder = folders();
@@ -56,7 +25,7 @@ describe("what the autopilot keeps", () => {
 
         for (let day = 0; day < 30; day++) {
             if (day % 10 === 0) {
-                await stack.up(buffer([pinned(20 + day)]));
+                await stack.up(buffer([pinned(20 + day)], { timeBackoff: ["30m"] }));
                 people.push(add("Mention capacity-buffer tick in the runbook"));
             }
             if (day % 10 === 2) azure.capacity.add(pool(), 10);
