@@ -1,7 +1,6 @@
 import execa from "execa";
 import assert from "node:assert/strict";
 import { placement as placementCommand } from "../../cli/commands/placement";
-import { renderPlacement } from "../../cli/render/placement";
 import { BIG, FAR } from "../buffer/market";
 import { A, B, runVms } from "../buffer/organisation";
 import { HUB, OTHER_SKU, SKU } from "../buffer/world";
@@ -12,7 +11,7 @@ describe("capacity-buffer placement", () => {
     let pool: Awaited<ReturnType<typeof sharedPool>>;
     let saved;
     before(async () => {
-        pool = await sharedPool(RESOURCE_GROUP);
+        pool = await sharedPool({ resourceGroupName: RESOURCE_GROUP });
         runVms(pool.stack, 1, B);
         saved = process.env;
         process.env = { CAPACITY_BUFFER_ENDPOINT: pool.server.url };
@@ -99,10 +98,18 @@ describe("capacity-buffer placement", () => {
             assert.rejects(print(flags), { message }));
     }
 
-    it("marks a closed size in every format, so that it cannot pass for a regional one", () => {
-        const placement = { groupId: "", zones: [], closed: true as const };
-        const located = { subscriptionId: A, sku: SKU, location: "", placement, warnings: [] };
-        for (const format of ["json", "terraform", "bicepparam", "env"] as const)
-            assert.match(renderPlacement(located, format, "main.bicep"), /closed\W+true/i);
+    it("marks a closed size in every format, so that it cannot pass for a regional one", async () => {
+        const { server } = await sharedPool({ resourceGroupName: RESOURCE_GROUP, closed: true });
+        process.env.CAPACITY_BUFFER_ENDPOINT = server.url;
+        try {
+            for (const format of ["json", "terraform", "bicepparam", "env"]) {
+                const { stdout, stderr } = await print({ format });
+                assert.match(stdout, /closed\W+true/i);
+                assert.match(stderr, /Standard_L8as_v3 is not offered .* Use one of its fallbacks/);
+            }
+        } finally {
+            process.env.CAPACITY_BUFFER_ENDPOINT = pool.server.url;
+            await server.close();
+        }
     });
 });

@@ -7,12 +7,13 @@ import { HUB, OTHER_SKU, SKU, world } from "../buffer/world";
  * A pool of 2 in each of the hub's zones 1 and 2, which are A's zones 2 and 3, served to a caller with only A's rights.
  * Its fallbacks are a larger size, and a smaller one in another region.
  */
-export async function sharedPool(resourceGroupName = "capacity") {
+export async function sharedPool({ resourceGroupName = "capacity", closed = false } = {}) {
     const { azure, stack } = world({ scrambleCase: true, hideConsumerVms: true });
     azure.subscription(A).setZoneMap("eastus", PERMUTED);
     const fallbacks = [{ sku: BIG }, { sku: OTHER_SKU, location: FAR }];
+    if (closed) azure.subscription(HUB).restrict("eastus", SKU);
     const sizes = [
-        { sku: SKU, desiredCount: 4, zones: ["1", "2"], fallbacks },
+        { sku: SKU, desiredCount: 4, zones: closed ? undefined : ["1", "2"], fallbacks },
         { sku: "Standard_F8s_v2", desiredCount: 3, zoneStrategy: "regional" },
     ];
     await stack.up({ ...shared([A, B], sizes), resourceGroupName });
