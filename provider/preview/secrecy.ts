@@ -1,5 +1,5 @@
 import { isRecord } from "../declaration/fields";
-import { HIDDEN, redactorFor, startsWith, withoutIds, type Path, type Redact } from "../declaration/secrets";
+import { redactorFor, startsWith, withoutIds, type Path, type Redact } from "../declaration/secrets";
 import { sameName } from "../azure/ids";
 import type { BufferInputs } from "../state/state";
 import type { BufferPlan } from "./bufferPlan";

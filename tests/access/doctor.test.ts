@@ -57,6 +57,14 @@ describe("doctor", () => {
         assert.deepEqual(passed, ["sign-in", "subscriptions", "permissions", "registration", "sizes", "quota", "vms"]);
     });
 
+    it("names a team's management group that the role does not reach", async () => {
+        const { azure, doctor } = clinic(operator);
+        azure.managementGroups.set("elsewhere", {});
+        const teams = { web: { managementGroups: ["elsewhere"] } };
+        const { text } = await doctor(buffer([pinned(4)], { ...SHARED, teams }));
+        assert.match(text, /descendants\/read[^]*elsewhere/);
+    });
+
     it("names each right that is taken away, and no other", async () => {
         // No call of a buffer needs these two.
         for (const action of operator[0].actions.filter(

@@ -1,6 +1,8 @@
-import { rm } from "node:fs/promises";
+import { cp, rm } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { newerTools } from "../../scripts/newerTools";
+import { packedInstall } from "../../scripts/packedInstall";
+import { CHECKOUT } from "../../scripts/tools";
 import type { TrialProject } from "../../scripts/trialProject";
 
 /** Every later command of the project, and all that Pulumi starts, runs on Node 22 or later. */
@@ -21,4 +23,12 @@ export async function installWith(manager: "npm" | "pnpm", project: TrialProject
     await project.write({ "package.json": JSON.stringify(manifest) });
     const flags = manager === "npm" ? ["--no-audit", "--no-fund"] : ["--config.strict-dep-builds=false"];
     await project.start(manager, ["install", ...flags], { reject: true });
+}
+
+/** What a checkout holds after `npm ci`: the built package is the project itself. */
+export async function installRootProject(project: TrialProject) {
+    const { nodeModules } = await packedInstall();
+    await cp(join(nodeModules, "pulumi-capacity-buffer"), project.folder, { recursive: true });
+    await cp(join(CHECKOUT, "Pulumi.yaml"), join(project.folder, "Pulumi.yaml"));
+    await project.useModules(nodeModules);
 }

@@ -1,22 +1,13 @@
 import assert from "node:assert/strict";
-import { appendFile, cp, readFile, writeFile } from "node:fs/promises";
+import { appendFile, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { packedInstall } from "../../scripts/packedInstall";
-import { CHECKOUT } from "../../scripts/tools";
 import { STACK } from "../../scripts/trialProject";
 import { CONTACT } from "../quota/world";
 import { engineStack, HUB, pinned, POOL, SKU } from "../engine/harness";
+import { installRootProject } from "./installing";
 
 describe("the project at the repository's root", function () {
-    const stack = engineStack(this, {
-        // What a checkout holds after `npm ci`: the built package is the project itself.
-        async install(project) {
-            const { nodeModules } = await packedInstall();
-            await cp(join(nodeModules, "pulumi-capacity-buffer"), project.folder, { recursive: true });
-            await cp(join(CHECKOUT, "Pulumi.yaml"), join(project.folder, "Pulumi.yaml"));
-            await project.useModules(nodeModules);
-        },
-    });
+    const stack = engineStack(this, { install: installRootProject });
 
     const secretsInState = async () =>
         (await stack.pulumi("stack", "export")).stdout.match(/cost-centre-4711|rg-4711|platform@example/g);

@@ -1,22 +1,14 @@
 import assert from "node:assert/strict";
-import { appendFile, cp } from "node:fs/promises";
+import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import { standInFor } from "../../provider/state/secretNames";
-import { packedInstall } from "../../scripts/packedInstall";
-import { CHECKOUT } from "../../scripts/tools";
 import { STACK, succeeded } from "../../scripts/trialProject";
 import { A, B, C } from "../buffer/organisation";
 import { engineStack, pinned, SKU } from "../engine/harness";
+import { installRootProject } from "./installing";
 
 describe("teams in the stack config", function () {
-    const stack = engineStack(this, {
-        async install(project) {
-            const { nodeModules } = await packedInstall();
-            await cp(join(nodeModules, "pulumi-capacity-buffer"), project.folder, { recursive: true });
-            await cp(join(CHECKOUT, "Pulumi.yaml"), join(project.folder, "Pulumi.yaml"));
-            await project.useModules(nodeModules);
-        },
-    });
+    const stack = engineStack(this, { install: installRootProject });
     const { azure } = stack;
     const command = async (...args) => succeeded(await stack.project.command([...args, "--stack", STACK])).stdout;
 
