@@ -3,6 +3,7 @@ import { appendFile } from "node:fs/promises";
 import { join } from "node:path";
 import { standInFor } from "../../provider/state/secretNames";
 import { STACK, succeeded } from "../../scripts/trialProject";
+import { csv, idle, idOf } from "../bill/exports";
 import { A, B, C } from "../buffer/organisation";
 import { engineStack, pinned, SKU } from "../engine/harness";
 import { installRootProject } from "./installing";
@@ -55,6 +56,17 @@ describe("teams in the stack config", function () {
         });
         const logged = JSON.parse((await command("log", "--kind", "usage", "--json")).split("\n").at(-1));
         assert.deepEqual(logged.teams[1], { name: "search", subscriptions: [standInFor(B)], used: 6, max: 4 });
+    });
+
+    it("have their pool's bill set beside the estimate", async () => {
+        const today = new Date().toISOString().slice(0, 10);
+        const [{ id }] = azure.reservations();
+        await stack.project.write({ "bill.csv": csv([idle(today, 7, { id }), idle(today, 2, { guid: "other" })]) });
+        const { billed, comparison } = JSON.parse(await command("report", "--json", "--cost-export", "bill.csv"));
+        const [{ buffer, billed: own, estimated }] = comparison.buffers;
+        assert.deepEqual([billed.idleCost, buffer, own[0].idleCost], [9, "storage", 7]);
+        assert.ok(estimated.idleHours > 0);
+        assert.equal(comparison.unowned[0].id, idOf("a"));
     });
 
     it("are shown in a plan when a share changes", async () => {
