@@ -18,7 +18,7 @@ import type { Lease } from "../lease/lease";
 import { type Launch, locksIn, saveLaunches, tickMessage, unfinishedLaunches } from "./locks";
 import { LeaseGuard } from "../lease/leaseGuard";
 import { clearDeadLock } from "./recovery";
-import { type DeployedBuffer, type StackAddress, type StackState } from "./stackState";
+import { type DeployedBuffer, lastSaved, type StackAddress, type StackState } from "./stackState";
 import type { Store } from "../store";
 import { stopReason } from "../tick/timeLimit";
 
@@ -34,8 +34,8 @@ export interface EngineFailure {
 export interface Engine {
     /** First clears the lock of a killed tick, if that lock blocks the refresh. */
     refresh(buffers: DeployedBuffer[]): Promise<EngineFailure | undefined>;
-    /** `missing`: the URNs of those that the program no longer declares. */
-    up(buffers: DeployedBuffer[]): Promise<{ failure?: EngineFailure; missing: string[] }>;
+    /** `savedAt`: of the state that the buffers are from. `missing`: those that the program no longer declares. */
+    up(buffers: DeployedBuffer[], savedAt?: string): Promise<{ failure?: EngineFailure; missing: string[] }>;
     close(): Promise<void>;
 }
 
@@ -145,12 +145,15 @@ export async function openEngine(address: StackAddress, options: EngineOptions):
             options.note("The lock of a killed tick was cleared. That tick's last writes may be missing from the log.");
             return operate("refresh", buffers);
         },
-        async up(buffers) {
+        async up(buffers, savedAt) {
             // A person may have deployed between the tick's first read and its refresh.
             const latest = new Map([...options.deployed.buffers, ...buffers].map((buffer) => [buffer.urn, buffer]));
             await writeDeployed(deployedFile, [...latest.values()]);
             const refusals = await refusalsAmong(buffers.map(({ urn }) => urn));
             const safe = buffers.filter((buffer) => !refusals.some(({ urn }) => urn === buffer.urn));
+            // A preview holds no lock, and the `up` would undo the options of a deployment that came meanwhile.
+            if (safe.length > 0 && (await lastSaved(address)) !== savedAt)
+                return { failure: { outcome: "busy", reason: "The stack was updated during the tick." }, missing: [] };
             const failure = safe.length > 0 ? await operate("up", safe) : interruption();
 
             const missing = refusals.filter((refusal) => refusal.missing).map(({ urn }) => urn);

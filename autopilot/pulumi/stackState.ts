@@ -63,6 +63,10 @@ export async function readStack(address: StackAddress): Promise<StackState> {
     return stack;
 }
 
+export async function lastSaved(address: StackAddress): Promise<string | undefined> {
+    return (await exportStack(address, [])).savedAt;
+}
+
 /** The stack's buffers as its state has them. */
 export async function readBuffers(address: StackAddress): Promise<DeployedBuffer[]> {
     return (await readStack(address)).buffers;

@@ -206,7 +206,7 @@ async function converge(
                     (run.forced && (change?.staleCheckout || tickState.missing.includes(urn)))),
         );
         if (withWork.length === 0) return { outcome: "checked" };
-        const { failure, missing } = await engine.up(withWork);
+        const { failure, missing } = await engine.up(withWork, refreshed.savedAt);
         if (failure?.outcome === "busy") return failure;
         const untried = refreshed.buffers.filter((buffer) => !withWork.includes(buffer)).map(({ urn }) => urn);
         tickState.missing = [...untried.filter((urn) => tickState.missing.includes(urn)), ...missing];
