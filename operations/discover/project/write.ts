@@ -11,7 +11,7 @@ import { readmeText } from "./readme";
 
 /** The package is on no registry, so the project gets a copy of the one that wrote it. */
 const TARBALL = "pulumi-capacity-buffer.tgz";
-const PACKED = ["package.json", "LICENSE", "README.md", "dist", "docs", "policy-pack"];
+const PACKED = ["package.json", "LICENSE", "README.md", "Dockerfile", "dist", "docs", "policy-pack"];
 const MANIFEST = require.resolve("pulumi-capacity-buffer/package.json");
 
 const TEXTS = ["Pulumi.yaml", "package.json", "index.js", "README.md", "attach.csv"] as const;
