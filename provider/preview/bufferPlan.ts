@@ -7,7 +7,7 @@ import { hourlyPriceOf, monthlyCostOf, toCents, type Peak } from "../planning/co
 import { subscriptionsIn, unpack } from "../planning/layout";
 import { offeringKey } from "../planning/offerings";
 import { isApproved } from "../planning/surplus";
-import type { BufferInputs, BufferState } from "../state/state";
+import type { BufferInputs, BufferState, Row } from "../state/state";
 import { forecastOf, type Forecast, type WindowPlan } from "./forecast";
 import { NO_OUTCOME, outcomesOf, type Outcome } from "./outcome";
 
@@ -118,16 +118,16 @@ export function sizePlans(
     isRead: (sku: string) => boolean,
     now: number,
     hides: (path: string[], sku: string) => boolean,
-): SizePlan[] {
+): { sizes: SizePlan[]; growing: [Row, number][] } {
     const former = olds ? declaredAs(observed, olds) : { ...observed, sizes: [] };
-    const { state: deployed, bySize: outcomes } = outcomesOf(observed, now);
+    const { state: deployed, bySize: outcomes, growing } = outcomesOf(observed, now);
     const { state: undisturbed, bySize: unchanged } = outcomesOf(former, now);
     const names = [
         ...(olds?.sizes ?? []).map(({ sku }) => sku),
         ...observed.rows.map((row) => row.fallbackFor ?? row.sku),
         ...observed.sizes.map(({ sku }) => sku),
     ];
-    return [...new Map(names.map((sku) => [sku.toLowerCase(), sku]))].map(([key, sku]): SizePlan => {
+    const sizes = [...new Map(names.map((sku) => [sku.toLowerCase(), sku]))].map(([key, sku]): SizePlan => {
         const { level, rows, ...after } = outcomes.get(key) ?? NO_OUTCOME;
         const anyway = unchanged.get(key) ?? NO_OUTCOME;
         const size = findSize(observed, sku);
@@ -187,6 +187,7 @@ export function sizePlans(
             peakMonthlyChange: costChange(formerPeak, peak),
         };
     });
+    return { sizes, growing };
 }
 
 function costChange(from: Peak, to: Peak): number | undefined {

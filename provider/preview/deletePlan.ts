@@ -85,7 +85,7 @@ function refusalsAsLastRead(state: BufferState): string[] {
 }
 
 function deletedSizes(state: BufferState, now: number): SizePlan[] {
-    const standing = sizePlans(
+    const { sizes: standing } = sizePlans(
         state,
         state,
         () => true,

@@ -4,8 +4,6 @@ import { purposesOf } from "../planning/goals";
 import { unpack } from "../planning/layout";
 import type { Offered } from "../planning/offerings";
 import { plan, type Plan } from "../planning/plan";
-import { chargedCount } from "../planning/quotaLimits";
-import type { Need } from "../planning/quotaShares";
 import { declaredRows, held, missing, weighted } from "../planning/rows";
 import type { BufferState, Row } from "../state/state";
 
@@ -98,23 +96,11 @@ function withRoomForSurplus({ levels, rows }: BufferState, skus: Set<string>): B
     );
 }
 
-export function growingRows(observed: BufferState, now: number): Row[] {
-    return [...play(observed, now).start].flatMap(([row, was]) => (held(row) > was ? [row] : []));
-}
-
-/** What each row will buy that takes more quota. */
-export function purchasesOf(observed: BufferState, now: number): Need[] {
-    return [...play(observed, now).start].flatMap(([row, was]) => {
-        const charged = chargedCount(observed, row, was);
-        const need = held(row) - charged;
-        return need > 0
-            ? [{ subscriptionId: row.subscriptionId, location: row.location, sku: row.sku, held: charged, need }]
-            : [];
-    });
-}
-
-/** The buffer as it ends, and the outcomes by size in lower case. */
-export function outcomesOf(observed: BufferState, now: number): { state: BufferState; bySize: Map<string, Outcome> } {
+/** The buffer as it ends, the outcomes by size in lower case, and the rows that grow with what each held at first. */
+export function outcomesOf(
+    observed: BufferState,
+    now: number,
+): { state: BufferState; bySize: Map<string, Outcome>; growing: [Row, number][] } {
     const { state, start } = play(observed, now);
     const outcome = (rows: Row[]): Outcome => {
         const total = (count: (row: Row, was: number) => number): number =>
@@ -137,5 +123,6 @@ export function outcomesOf(observed: BufferState, now: number): { state: BufferS
             })),
         };
     };
-    return { state, bySize: new Map([...groupBy(start.keys(), demandKey)].map(([sku, rows]) => [sku, outcome(rows)])) };
+    const bySize = new Map([...groupBy(start.keys(), demandKey)].map(([sku, rows]) => [sku, outcome(rows)]));
+    return { state, bySize, growing: [...start].filter(([row, was]) => held(row) > was) };
 }

@@ -22,7 +22,6 @@ import {
     type SizePlan,
 } from "./bufferPlan";
 import { IdleReservations } from "./idleReservations";
-import { growingRows, purchasesOf } from "./outcome";
 import { retailPrices } from "./prices";
 import { QuotaOutlook } from "./quotaOutlook";
 import { formerGroups, readCounts, type Effort } from "./readCounts";
@@ -111,15 +110,13 @@ async function readPlan(
     const retail = (state.retailPrices = { ...state.retailPrices, ...prices });
 
     const now = host.clock.now();
-    const sizes = sizePlans(olds, state, isRead, now, secrecy.hides);
+    const { sizes, growing } = sizePlans(olds, state, isRead, now, secrecy.hides);
     const buying = new Set(sizes.filter(({ acquire }) => acquire).map(({ sku }) => sku));
     for (const { sku, fallbackFor } of state.rows) if (fallbackFor && buying.has(fallbackFor)) buying.add(sku);
-    const isBought = ({ sku }: { sku: string }): boolean => buying.has(sku);
-    const quota = new QuotaOutlook(state, purchasesOf(state, now).filter(isBought));
-    const idle = new IdleReservations(
-        state,
-        growingRows(state, now).filter((row) => isBought(row) && !row.location),
-    );
+    const bought = growing.filter(([row]) => buying.has(row.sku));
+    const quota = new QuotaOutlook(state, bought);
+    const boughtAtHome = bought.flatMap(([row]) => (row.location ? [] : row));
+    const idle = new IdleReservations(state, boughtAtHome);
     await briefly(host, inputs, effort.ms / 2, ({ azure }) =>
         Promise.all([quota.read(azure, effort.groups), idle.read(azure, effort.groups)]),
     );

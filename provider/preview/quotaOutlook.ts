@@ -2,20 +2,29 @@ import type { Gateway } from "../azure/gateway";
 import { AzureError, type Usage } from "../azure/port";
 import { sum } from "../planning/apportion";
 import { groupBy } from "../planning/collections";
+import { chargedCount } from "../planning/quotaLimits";
 import { fitToQuota, type Need } from "../planning/quotaShares";
+import { held } from "../planning/rows";
 import { quotaKey, quotaScope } from "../state/quotaRecord";
-import type { BufferState } from "../state/state";
+import type { BufferState, Row } from "../state/state";
 
 const MOST_LINES = 3;
 
 /** The vCPU quota that a plan's purchases draw on. */
 export class QuotaOutlook {
     private readonly usages = new Map<string, Usage[]>();
+    private readonly needs: Need[];
 
+    /** @param growing Rows as they will end, each with what it holds now. */
     constructor(
         private readonly state: BufferState,
-        private readonly needs: Need[],
-    ) {}
+        growing: [Row, number][],
+    ) {
+        this.needs = growing.flatMap(([row, was]) => {
+            const charged = chargedCount(state, row, was);
+            return held(row) > charged ? { ...row, held: charged, need: held(row) - charged } : [];
+        });
+    }
 
     /** One call for each subscription that buys, up to `most`. */
     async read(azure: Gateway, most: number): Promise<void> {
