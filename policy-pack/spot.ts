@@ -1,3 +1,7 @@
+import type {
+    VirtualMachineScaleSetOSDisk as Disk,
+    VirtualMachineScaleSetVMProfile as Machine,
+} from "@azure/arm-compute";
 import type { ResourceValidationArgs, ResourceValidationPolicy } from "@pulumi/policy/policy";
 import { z } from "zod";
 import { sameName } from "../provider/azure/ids";
@@ -6,20 +10,6 @@ import { isUnattended, resourcePolicy, type Definition } from "./define";
 /** azure-native's resources that can run Spot VMs, at any API version, whether or not a component made them. */
 const KIND =
     /^azure-native:(?:compute|containerservice)(?:\/\w+)?:(VirtualMachine|VirtualMachineScaleSet|AgentPool|ManagedCluster)$/;
-
-interface Machine {
-    priority?: string;
-    evictionPolicy?: string;
-    billingProfile?: { maxPrice?: number };
-    capacityReservation?: { capacityReservationGroup?: object };
-    storageProfile?: { osDisk?: Disk; dataDisks?: Disk[] };
-}
-
-interface Disk {
-    createOption?: string;
-    deleteOption?: string;
-    diffDiskSettings?: object;
-}
 
 interface Pool {
     scaleSetPriority?: string;
@@ -116,7 +106,7 @@ const noLeftoverDisks = spotPolicy(
         }
         if (!spot.machine) return;
         const { osDisk = {}, dataDisks = [] } = spot.machine.storageProfile ?? {};
-        const disks = [osDisk, ...dataDisks];
+        const disks: Partial<Disk>[] = [osDisk, ...dataDisks];
         for (const [index, disk] of disks.entries()) {
             // A single VM only detaches its disks by default. An attached disk is not the VM's to delete.
             const detached = sameName(disk.deleteOption ?? (spot.single ? "Detach" : "Delete"), "Detach");

@@ -1,9 +1,12 @@
-import type { VirtualMachineScaleSetArgs } from "@pulumi/azure-native/compute";
+import type { VirtualMachineArgs, VirtualMachineScaleSetArgs } from "@pulumi/azure-native/compute";
 import type * as pulumi from "@pulumi/pulumi";
 import { amend, amendEach, withDefaults, type Resolved } from "./defaults";
 import { is, isOtherThan, type Rules } from "./review";
 
 export type VmProfile = NonNullable<Resolved<VirtualMachineScaleSetArgs["virtualMachineProfile"]>>;
+
+/** A VM and a scale set's profile have most of their fields under the same names. */
+export type Machine = VirtualMachineArgs | VmProfile;
 
 /** The only version that Azure knows for NICs that it creates along with a VM. */
 export const NETWORK_API_VERSION = "2020-11-01";

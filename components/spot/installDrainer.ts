@@ -5,7 +5,7 @@ import { z } from "zod";
 import { ProgramError } from "../../provider/resource/programError";
 import { amend } from "../arguments/defaults";
 import type { Rules, Known, Findings } from "../arguments/review";
-import { withProfile } from "../arguments/scaleSet";
+import { type Machine, withProfile } from "../arguments/scaleSet";
 import { withDrainer, type DrainerOptions } from "./drainer/cloudInit";
 import { HIDDEN } from "../../provider/declaration/secrets";
 
@@ -19,24 +19,6 @@ export interface DrainerArgs {
 }
 
 type DeepInput<T> = pulumi.Input<T> | (T extends readonly (infer Entry)[] ? pulumi.Input<Entry>[] : never);
-
-interface OsProfile {
-    customData?: pulumi.Input<string | undefined>;
-    windowsConfiguration?: pulumi.Input<object | undefined>;
-}
-
-interface Machine {
-    osProfile?: pulumi.Input<OsProfile | undefined>;
-    storageProfile?: pulumi.Input<
-        | {
-              osDisk?: pulumi.Input<{ osType?: pulumi.Input<string | undefined> } | undefined>;
-              imageReference?: pulumi.Input<
-                  Partial<Record<"publisher" | "offer" | "sku", pulumi.Input<string | undefined>>> | undefined
-              >;
-          }
-        | undefined
-    >;
-}
 
 /**
  * `customData` is secret if the user's own was, or any setting of the drainer.

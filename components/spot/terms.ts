@@ -1,32 +1,15 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { amend, withDefaults } from "../arguments/defaults";
 import { is, isOtherThan, type Known, type Findings } from "../arguments/review";
-
-/** What makes a VM Spot, under the names that a VM and a scale set's profile share. */
-interface SpotTerms {
-    priority?: pulumi.Input<string | undefined>;
-    evictionPolicy?: pulumi.Input<string | undefined>;
-    billingProfile?: pulumi.Input<{ maxPrice?: pulumi.Input<number | undefined> } | undefined>;
-}
-
-interface SpotMachine extends SpotTerms {
-    capacityReservation?: pulumi.Input<{ capacityReservationGroup?: pulumi.Input<object | undefined> } | undefined>;
-    storageProfile?: pulumi.Input<
-        { osDisk?: pulumi.Input<{ diffDiskSettings?: pulumi.Input<object | undefined> } | undefined> } | undefined
-    >;
-    scheduledEventsProfile?: pulumi.Input<
-        | { terminateNotificationProfile?: pulumi.Input<{ enable?: pulumi.Input<boolean | undefined> } | undefined> }
-        | undefined
-    >;
-}
+import type { Machine } from "../arguments/scaleSet";
 
 export const NO_RESERVATION =
     "cannot be used with Spot, which never runs on a reservation. Remove it, or use onBuffer or ReservedWithSpotBurst.";
 
-export function withSpotTerms<T extends SpotTerms>(machine: T): T {
+export function withSpotTerms<T extends Machine>(machine: T): T {
     return {
         ...machine,
-        ...withDefaults<SpotTerms>(machine, { priority: "Spot", evictionPolicy: "Delete" }),
+        ...withDefaults<Machine>(machine, { priority: "Spot", evictionPolicy: "Delete" }),
         billingProfile: amend(machine.billingProfile, (billing) => ({
             maxPrice: priceCap(billing?.maxPrice),
         })),
@@ -60,7 +43,7 @@ export function checkTerms(
 }
 
 /** @param at The path to the machine's fields, with its final dot. */
-export function checkMachine(at: string, machine: Known<SpotMachine> | undefined, findings: Findings): void {
+export function checkMachine(at: string, machine: Known<Machine> | undefined, findings: Findings): void {
     if (!machine) return;
     checkTerms(
         {

@@ -13,22 +13,12 @@ import { NO_OUTCOME, outcomesOf, type Outcome } from "./outcome";
 
 /** What a deployment would buy, give back and cost. An absent figure is unknown. Money is US dollars a month. */
 
-export interface SizePlan {
+export interface SizePlan extends Partial<Omit<Outcome, "rows">> {
     sku: string;
     /** The levels in force now, over all rows. */
     previousLevel: number;
     level: number;
-    held?: number;
-    target?: number;
-    acquire?: number;
-    release?: number;
-    /** Still held above the target afterwards. */
-    surplus?: number;
-    /** Still missing afterwards, whatever Azure has. */
-    lacking?: number;
-    /** Running VMs, and the instances that are left for more afterwards. */
-    inUse?: number;
-    free?: number;
+
     /** What the last deployment would acquire and release if nothing changed. */
     pendingAcquire?: number;
     pendingRelease?: number;
