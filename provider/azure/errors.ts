@@ -25,7 +25,8 @@ export type FaultKind =
 
 interface Rule {
     kind: FaultKind;
-    applies: (error: AzureError) => boolean;
+    /** A pattern is for the error's code, or that of one of its details. */
+    applies: RegExp | ((error: AzureError) => boolean);
     /** A summary to put ahead of Azure's message. */
     cause?: (message: string) => string | undefined;
     /** Only where the code or the message shows what to do. */
@@ -71,31 +72,24 @@ const RULES: Rule[] = [
     },
     {
         kind: "capacity",
-        applies: (error) =>
-            hasCode(
-                error,
-                /^(SkuNotAvailable|(Zonal)?AllocationFailed|Overconstrained(Zonal)?AllocationRequest|CapacityReservationCapacityExceeded)$/i,
-            ),
+        applies:
+            /^(SkuNotAvailable|(Zonal)?AllocationFailed|Overconstrained(Zonal)?AllocationRequest|CapacityReservationCapacityExceeded)$/i,
         cause: () => "Azure has no more capacity",
         remedy: "Wait for some to come free, or use another zone or size.",
     },
     {
         kind: "subscription",
-        applies: (error) => hasCode(error, /^(MissingSubscriptionRegistration|SubscriptionNotRegistered)$/i),
+        applies: /^(MissingSubscriptionRegistration|SubscriptionNotRegistered)$/i,
         remedy: "Register the resource provider with `az provider register`.",
     },
     {
         kind: "subscription",
-        applies: (error) =>
-            hasCode(
-                error,
-                /^(SubscriptionNotFound|InvalidSubscriptionId|SubscriptionDisabled|(ReadOnly)?DisabledSubscription)$/i,
-            ),
+        applies: /^(SubscriptionNotFound|InvalidSubscriptionId|SubscriptionDisabled|(ReadOnly)?DisabledSubscription)$/i,
         remedy: "Check that the subscription exists and is enabled, or leave it out of the buffer.",
     },
     {
         kind: "unsupported",
-        applies: (error) => hasCode(error, /^(NoRegisteredProviderFound|LocationNotAvailableForResource\w+)$/i),
+        applies: /^(NoRegisteredProviderFound|LocationNotAvailableForResource\w+)$/i,
         remedy: "Check the location and the cloud.",
     },
     {
@@ -103,10 +97,7 @@ const RULES: Rule[] = [
         applies: (error) => hasCode(error, /^SignInFailed$/i) && !/sign in with (OIDC|a )/.test(error.message),
         remedy: "Run `az login`, or set the ARM_* variables.",
     },
-    {
-        kind: "permission",
-        applies: (error) => hasCode(error, /^(SignInFailed|InvalidProxy|ProxyAuthenticationRequired)$/i),
-    },
+    { kind: "permission", applies: /^(SignInFailed|InvalidProxy|ProxyAuthenticationRequired)$/i },
     {
         // It comes as a 401 or a 403.
         kind: "permission",
@@ -116,7 +107,7 @@ const RULES: Rule[] = [
         remedy: "Sign in with MFA, or use a workload identity.",
     },
     // Azure's own restriction, such as on a region. No policy exemption lifts it.
-    { kind: "permission", applies: (error) => hasCode(error, /^RequestDisallowedByAzure$/i) },
+    { kind: "permission", applies: /^RequestDisallowedByAzure$/i },
     {
         kind: "permission",
         applies: isDenyAssignment,
@@ -135,13 +126,13 @@ const RULES: Rule[] = [
     },
     {
         kind: "permission",
-        applies: (error) => hasCode(error, /^RequestDisallowedByPolicy$/i),
+        applies: /^RequestDisallowedByPolicy$/i,
         cause: policyCause,
         remedy: "Meet the policy, or ask for an exemption.",
     },
     {
         kind: "permission",
-        applies: (error) => hasCode(error, /^ScopeLocked$/i),
+        applies: /^ScopeLocked$/i,
         cause: lockCause,
         remedy: "Remove the lock.",
     },
@@ -173,18 +164,17 @@ const RULES: Rule[] = [
     },
     {
         kind: "conflict",
-        applies: (error) => hasCode(error, /^(Conflict|AnotherOperationInProgress|OperationPreempted|Canceled)$/i),
+        applies: /^(Conflict|AnotherOperationInProgress|OperationPreempted|Canceled)$/i,
         remedy: TRIED_AGAIN,
     },
     {
         kind: "transient",
-        applies: (error) =>
-            hasCode(error, /^(Internal\w*Error|RetryableError|ServiceUnavailable|\w*Timeout|\w*TimedOut)$/i),
+        applies: /^(Internal\w*Error|RetryableError|ServiceUnavailable|\w*Timeout|\w*TimedOut)$/i,
         remedy: TRIED_AGAIN,
     },
     {
         kind: "rejected",
-        applies: (error) => hasCode(error, /^(InvalidParameter|InvalidTag\w*|PropertyChangeNotAllowed)$/i),
+        applies: /^(InvalidParameter|InvalidTag\w*|PropertyChangeNotAllowed)$/i,
         remedy: "Check the declaration against Azure's message.",
     },
 ];
@@ -205,6 +195,11 @@ export function describeFault(error: AzureError): string {
     return [`${said || "Azure gave no reason"} (${error.code}).`, remedy, quoted].filter(Boolean).join(" ");
 }
 
+/** Whether the same request may go through a little later. */
+export function willPass(error: AzureError): boolean {
+    return ["transient", "throttled", "conflict"].includes(classify(error));
+}
+
 /** Whether a grant would help, which it does not for every 403. */
 export function isMissingRight(error: AzureError): boolean {
     return hasCode(error, /AuthorizationFailed$/i) && !isDenyAssignment(error);
@@ -218,7 +213,9 @@ function isDenyAssignment(error: AzureError): boolean {
 }
 
 function ruleFor(error: AzureError): Omit<Rule, "applies"> {
-    return RULES.find((rule) => rule.applies(error)) ?? REJECTED;
+    return (
+        RULES.find(({ applies }) => (applies instanceof RegExp ? hasCode(error, applies) : applies(error))) ?? REJECTED
+    );
 }
 
 function hasCode(error: AzureError, pattern: RegExp): boolean {

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { MINUTE, SECOND, type Clock } from "../runtime/clock";
-import { classify } from "./errors";
+import { classify, willPass } from "./errors";
 import { Bucket, LONGEST_RETRY_AFTER, ReadQueue, type BucketKind } from "./pacing";
 import { AzureError, type Accepted, type AzurePort, type Call } from "./port";
 
@@ -68,8 +68,7 @@ export class Gateway {
 
     /** The wait before a further try of something that failed for a passing reason. False if there should be none. */
     async pauseToRetry(error: AzureError, tries: number, most = TRIES): Promise<boolean> {
-        const passing = ["transient", "throttled", "conflict"].includes(classify(error));
-        if (!passing || tries >= most) return false;
+        if (!willPass(error) || tries >= most) return false;
         return this.pause(error.extra.retryAfterMs ?? Math.min(30 * SECOND, 250 * 2 ** tries));
     }
 

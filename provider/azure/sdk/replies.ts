@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import type { PipelineResponse } from "@azure/core-rest-pipeline";
 import { z } from "zod";
-import { withoutUndefined } from "../../json";
+import { parsed, withoutUndefined } from "../../json";
 import { AzureError, type Call } from "../port";
 
 /** Azure leaves an empty list out, or sends null. */
@@ -41,6 +41,7 @@ const FAULT = z
         innererror: z.unknown().optional(),
     })
     .catch({ details: [] });
+type Fault = z.infer<typeof FAULT>;
 
 const ENVELOPE = z.object({ error: z.looseObject({}) });
 
@@ -62,28 +63,22 @@ export function errorFrom(
     body: unknown,
     otherwise: { code: string; message: string },
 ): AzureError {
-    const { code, message } = FAULT.parse(body);
-    const detailCodes = codesUnder(body);
-    const text = [message || otherwise.message, ...new Set(messagesUnder(body, message))].join(" ");
+    const fault = FAULT.parse(body);
+    const { code, message = "" } = fault;
+    const details = faultsUnder(fault);
+    const detailCodes = details.flatMap((detail) => detail.code ?? []);
+    // The outer message often says no more than "see the details".
+    const news = details.filter((detail) => !message.includes(detail.message ?? ""));
+    const more = news.map((detail) => (detail.code ? `${detail.code}: ${detail.message}` : detail.message));
+    const text = [message || otherwise.message, ...new Set(more)].join(" ");
     const extra = { retryAfterMs: retryAfterIn(reply), detailCodes: detailCodes.length > 0 ? detailCodes : undefined };
     return new AzureError(reply.status, code || otherwise.code, text, withoutUndefined(extra));
 }
 
-/** The outer message often says no more than "see the details". */
-function messagesUnder(body: unknown, outer = ""): string[] {
-    const { details, innererror } = FAULT.parse(body);
-    return [...details, innererror].filter(Boolean).flatMap((inner) => {
-        const { code, message = "" } = FAULT.parse(inner);
-        const own = outer.includes(message) ? [] : [code ? `${code}: ${message}` : message];
-        return [...own, ...messagesUnder(inner, outer)];
-    });
-}
-
-function codesUnder(body: unknown): string[] {
-    const { details, innererror } = FAULT.parse(body);
-    return [...details, innererror]
-        .filter(Boolean)
-        .flatMap((inner) => [FAULT.parse(inner).code ?? [], codesUnder(inner)].flat());
+/** The details and inner errors, at any depth. */
+function faultsUnder({ details, innererror }: Fault): Fault[] {
+    const faults = [...details, innererror].filter(Boolean).map((inner) => FAULT.parse(inner));
+    return faults.flatMap((fault) => [fault, ...faultsUnder(fault)]);
 }
 
 export function retryAfterIn({ headers }: PipelineResponse): number | undefined {
@@ -120,9 +115,5 @@ export function reportTime({ status, headers }: PipelineResponse, call: Call): v
 }
 
 function jsonIn(reply: PipelineResponse): unknown {
-    try {
-        return JSON.parse(reply.bodyAsText?.trim() ?? "");
-    } catch {
-        return undefined;
-    }
+    return parsed(reply.bodyAsText?.trim() ?? "");
 }

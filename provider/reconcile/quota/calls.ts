@@ -1,4 +1,4 @@
-import { classify } from "../../azure/errors";
+import { willPass } from "../../azure/errors";
 import type { Request } from "../../azure/gateway";
 import { AzureError } from "../../azure/port";
 import { DEFAULT_TIMING } from "../../declaration/declaration";
@@ -42,10 +42,6 @@ export function recordOf({ state }: Run, key: string): QuotaRecord {
 /** The subscription and the region of a quota key. */
 export function scopeOf({ state }: Run, key: string): Required<QuotaScope> {
     return { location: state.location, ...quotaScope(key) };
-}
-
-export function willPass(error: AzureError): boolean {
-    return ["transient", "throttled", "conflict"].includes(classify(error));
 }
 
 /** Leaves the subscription's Quota and Support APIs alone: for a while after a fault, and for a day without rights. */

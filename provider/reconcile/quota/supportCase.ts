@@ -1,9 +1,9 @@
-import { classify } from "../../azure/errors";
+import { classify, willPass } from "../../azure/errors";
 import { AzureError } from "../../azure/port";
 import { digest } from "../../planning/names";
 import { COOLDOWN, type Step } from "../../planning/quotaRaises";
 import type { Raise } from "../../state/quotaRecord";
-import { scopeOf, willPass, type QuotaCalls } from "./calls";
+import { scopeOf, type QuotaCalls } from "./calls";
 
 /** A denied request's support case. Both functions give the error of a call that is worth making again later. */
 
