@@ -8,7 +8,7 @@ import * as groups from "./model/groupWrites";
 import type { ResourceGroup } from "./model/inventory";
 import type { Descendant } from "./model/managementGroups";
 import type { Model } from "./model/model";
-import type { OperationRecord } from "./model/operations";
+import type { OperationRecord, Started } from "./model/operations";
 import {
     seeGroup,
     seeGroups,
@@ -34,14 +34,9 @@ const POLLS = [
 export type GroupScope = "CreatedInSubscription" | "SharedWithSubscription" | "All";
 
 /** An accepted write, and the resource as the reply shows it. */
-export interface Written<Seen> {
-    operation: OperationRecord;
-    created: boolean;
+export interface Written<Seen> extends Started {
     seen: Seen;
 }
-
-/** Undefined where there was nothing to delete. */
-export type Deleted = { operation: OperationRecord } | undefined;
 
 /**
  * ARM's calls as one caller makes them, one request each. The in-process port and the HTTP routes only translate to and
@@ -174,7 +169,7 @@ export class Arm {
         });
     }
 
-    deleteGroup(id: string): Promise<Deleted> {
+    deleteGroup(id: string): Promise<Started | undefined> {
         return this.write({ kind: "deleteGroup", access: "delete", id }, (writer) =>
             groups.deleteGroup(this.model, id, writer),
         );
@@ -206,7 +201,7 @@ export class Arm {
         }));
     }
 
-    deleteReservation(id: string): Promise<Deleted> {
+    deleteReservation(id: string): Promise<Started | undefined> {
         return this.write({ kind: "deleteReservation", access: "delete", id }, (writer) =>
             reservations.deleteReservation(this.model, id, writer),
         );
@@ -231,7 +226,7 @@ export class Arm {
         return this.gate.pass(call, {}, this.channel, apply);
     }
 
-    private write<T extends Deleted>(
+    private write<T extends Started | undefined>(
         call: ArmCall,
         apply: (callContext: CallContext) => T,
         location?: string,

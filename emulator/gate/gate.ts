@@ -40,11 +40,12 @@ export class Gate {
         const { signal } = channel;
         if (signal.aborted) throw aborted();
         const entry = this.model.switches.logCalls ? this.log.record(call, this.model.clock.now()) : undefined;
+        let fault: Fault | undefined;
         try {
             for (const hook of this.hooks) await hook(call);
             if (channel.signal.aborted) throw aborted();
             const armed = this.faults.draw(call);
-            const fault = armed?.fault;
+            fault = armed?.fault;
             if (fault?.effect === "drop") throw noReply();
             if (fault?.effect === "foreign404") throw new ReplyOverride(PROXY_404);
             if (fault?.effect === "error") throw errorOf(fault);
@@ -55,17 +56,16 @@ export class Gate {
                 this.admit(call, admission, via);
                 return serve({ by: "client", failure: failureOf(fault), moment: this.momentOf(fault), entry });
             };
-            if (fault?.effect === "lose-reply") loseReply(() => answer({ signal }));
-            if (fault?.effect === "reply") {
-                if (fault.applied) discardReply(() => answer({ signal }));
-                throw new ReplyOverride(fault);
+            if (fault?.effect === "lose-reply" || fault?.effect === "reply") {
+                if (fault.effect === "lose-reply" || fault.applied) discardReply(() => answer({ signal }));
+                throw fault.effect === "reply" ? new ReplyOverride(fault) : noReply();
             }
             const result = answer(channel);
             if (armed?.fault.effect === "hang" && armed.fault.applied) await hang(armed, signal);
             if (entry) entry.outcome = "ok";
             return result;
         } catch (error) {
-            if (entry) Object.assign(entry, outcomeOf(error));
+            if (entry) Object.assign(entry, outcomeOf(error, fault));
             throw error;
         }
     }
@@ -109,8 +109,6 @@ function noReply(): AzureError {
     return new AzureError(0, "ECONNRESET", "The connection was reset.");
 }
 
-const lostReplies = new WeakSet<AzureError>();
-
 function discardReply(answer: () => unknown): void {
     try {
         answer();
@@ -118,13 +116,6 @@ function discardReply(answer: () => unknown): void {
         // A refusal is lost like any other reply.
         if (!(error instanceof AzureError)) throw error;
     }
-}
-
-function loseReply(answer: () => unknown): never {
-    discardReply(answer);
-    const error = noReply();
-    lostReplies.add(error);
-    throw error;
 }
 
 function hang(armed: ArmedFault, signal: AbortSignal): Promise<void> {
@@ -145,9 +136,9 @@ function failureOf(fault: Fault | undefined): AzureError | undefined {
     return new AzureError(200, code, message);
 }
 
-function outcomeOf(error: unknown): Pick<LoggedCall, "outcome" | "status" | "code"> {
+function outcomeOf(error: unknown, fault: Fault | undefined): Pick<LoggedCall, "outcome" | "status" | "code"> {
     if (!(error instanceof AzureError) || error.code === "Aborted") return { outcome: "aborted" };
     if (error instanceof ReplyOverride && error.reply.status < 300) return { outcome: "ok" };
-    if (error.status === 0) return { outcome: lostReplies.has(error) ? "reply-lost" : "dropped" };
+    if (error.status === 0) return { outcome: fault?.effect === "lose-reply" ? "reply-lost" : "dropped" };
     return { outcome: "refused", status: error.status, code: error.code };
 }

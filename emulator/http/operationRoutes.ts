@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { AzureError } from "../../provider/azure/port";
-import { type Deleted, operationPath } from "../arm";
-import type { OperationRecord } from "../model/operations";
+import { operationPath } from "../arm";
+import type { OperationRecord, Started } from "../model/operations";
 import { apiVersionOf, azureTime, type Exchange, type Reply, route, type Route } from "./route";
 
 export const operationRoutes: Route[] = [
@@ -34,7 +34,7 @@ export function pollingHeaders(
     };
 }
 
-export function deletion(exchange: Exchange, written: Deleted): Reply {
+export function deletion(exchange: Exchange, written: Started | undefined): Reply {
     return written ? { status: 202, headers: pollingHeaders(exchange, written.operation, true) } : { status: 204 };
 }
 

@@ -2,7 +2,7 @@ import { AzureError, type NewGroup, type Tags } from "../../provider/azure/port"
 import type { GroupSlot, GroupState, GroupType, ResourceGroup } from "./inventory";
 import type { Model, Writer } from "./model";
 import { checkedTags, requireName } from "./naming";
-import type { OperationRecord } from "./operations";
+import type { Started } from "./operations";
 import { cannotShare, immutable, invalidParameter, notAllowed, notFound } from "./refusals";
 import { trueGroup } from "./truth";
 
@@ -13,12 +13,6 @@ export type GroupBody = NewGroup & { type?: GroupType };
 export interface GroupChange {
     tags?: Tags;
     consumers?: string[];
-}
-
-export interface GroupWrite {
-    operation: OperationRecord;
-    slot: GroupSlot;
-    created: boolean;
 }
 
 export function putResourceGroup(
@@ -41,7 +35,7 @@ export function putResourceGroup(
     return { resourceGroup, created };
 }
 
-export function putGroup(model: Model, id: string, body: GroupBody, writer: Writer): GroupWrite {
+export function putGroup(model: Model, id: string, body: GroupBody, writer: Writer): Started {
     const { subscription } = model.inventory.resourceGroupOf(id);
     const location = model.catalogue.region(body.location).name;
     const known = model.inventory.group(id);
@@ -68,7 +62,7 @@ export function putGroup(model: Model, id: string, body: GroupBody, writer: Writ
     return begin(model, slot, { ...after, consumers: [], state: "Creating" }, after, writer);
 }
 
-export function patchGroup(model: Model, id: string, change: GroupChange, writer: Writer): GroupWrite {
+export function patchGroup(model: Model, id: string, change: GroupChange, writer: Writer): Started {
     model.inventory.resourceGroupOf(id);
     const slot = model.inventory.group(id);
     if (!slot?.history.current) throw notFound(id);
@@ -85,7 +79,7 @@ export function patchGroup(model: Model, id: string, change: GroupChange, writer
 }
 
 /** Returns nothing where there is nothing to delete. */
-export function deleteGroup(model: Model, id: string, writer: Writer): GroupWrite | undefined {
+export function deleteGroup(model: Model, id: string, writer: Writer): Started | undefined {
     model.inventory.resourceGroupOf(id);
     const slot = model.inventory.group(id);
     if (!slot?.history.current) return undefined;
@@ -124,7 +118,7 @@ function begin(
     during: GroupState,
     intended: GroupState | undefined,
     { by, failure }: Writer,
-): GroupWrite {
+): Started {
     const time = model.clock.now();
     const before = slot.history.current;
     const after = failure ? before : intended;
@@ -148,5 +142,5 @@ function begin(
         after: after && trueGroup(slot, after),
         failure: failure?.code,
     }));
-    return { operation, slot, created: !before };
+    return { operation, created: !before };
 }

@@ -28,6 +28,12 @@ export interface OperationRecord extends OperationPlan {
     status: "InProgress" | "Succeeded" | "Failed" | "Canceled";
 }
 
+/** A write that was accepted. */
+export interface Started {
+    operation: OperationRecord;
+    created: boolean;
+}
+
 /** Long-running operations. No timer runs: whoever looks at the model first ends those whose time has come. */
 export class Operations {
     private started = 0;

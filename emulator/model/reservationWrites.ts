@@ -6,7 +6,7 @@ import { regionName } from "./catalogue";
 import type { GroupSlot, GroupState, ReservationSlot, ReservationState, Schedule } from "./inventory";
 import type { Model, Writer } from "./model";
 import { checkedTags, requireName } from "./naming";
-import type { OperationRecord } from "./operations";
+import type { Started } from "./operations";
 import {
     allocationFailed,
     immutable,
@@ -27,12 +27,6 @@ export interface ReservationChange {
     sku?: string;
 }
 
-export interface ReservationWrite {
-    operation: OperationRecord;
-    slot: ReservationSlot;
-    created: boolean;
-}
-
 /** The states that a write passes through. They are all decided when Azure accepts the request. */
 interface WritePlan {
     during: ReservationState;
@@ -40,7 +34,7 @@ interface WritePlan {
     error?: AzureError;
 }
 
-export function putReservation(model: Model, id: string, body: ReservationBody, writer: Writer): ReservationWrite {
+export function putReservation(model: Model, id: string, body: ReservationBody, writer: Writer): Started {
     const known = model.inventory.reservation(id);
     const existing = known?.history.current;
     if (existing) {
@@ -61,12 +55,7 @@ export function putReservation(model: Model, id: string, body: ReservationBody, 
     return begin(model, slot, { during, after: error ? failed : granted(during), error }, writer);
 }
 
-export function patchReservation(
-    model: Model,
-    id: string,
-    change: ReservationChange,
-    writer: Writer,
-): ReservationWrite {
+export function patchReservation(model: Model, id: string, change: ReservationChange, writer: Writer): Started {
     const slot = model.inventory.reservation(id);
     if (!slot?.history.current) {
         parentOf(model, id);
@@ -102,7 +91,7 @@ export function patchReservation(
 }
 
 /** Returns nothing where there is nothing to delete. */
-export function deleteReservation(model: Model, id: string, writer: Writer): ReservationWrite | undefined {
+export function deleteReservation(model: Model, id: string, writer: Writer): Started | undefined {
     model.inventory.resourceGroupOf(id);
     const slot = model.inventory.reservation(id);
     if (!slot?.history.current) return undefined;
@@ -190,12 +179,7 @@ function granted(request: ReservationState): ReservationState {
     return { ...request, held: request.asked, state: "Succeeded" };
 }
 
-function begin(
-    model: Model,
-    slot: ReservationSlot,
-    { during, after, error }: WritePlan,
-    { by }: Writer,
-): ReservationWrite {
+function begin(model: Model, slot: ReservationSlot, { during, after, error }: WritePlan, { by }: Writer): Started {
     const time = model.clock.now();
     const before = slot.history.current;
     const owner = slot.group.subscription;
@@ -223,5 +207,5 @@ function begin(
         after: after && trueReservation(slot, after),
         failure: error?.code,
     }));
-    return { operation, slot, created: !before };
+    return { operation, created: !before };
 }
