@@ -1,6 +1,6 @@
 import type { StoredOptions } from "../../provider/protocol/deployedFile";
 import { displayName } from "../../provider/planning/names";
-import { storedSecrets } from "../../provider/resource/storedSecrets";
+import { SECRET, SIGNATURE, storedSecrets } from "../../provider/resource/storedSecrets";
 import { openState } from "../../provider/state/format";
 import { BUFFER_TYPE, type BufferState, type Change } from "../../provider/state/state";
 import { type BufferSnapshot, snapshotOf, type StoredBuffer } from "../../provider/state/snapshot";
@@ -46,10 +46,6 @@ interface Deployment {
     resources?: StoredResource[];
     pending_operations?: { resource: StoredResource; type: string }[];
 }
-
-/** The key and the value by which Pulumi marks a secret in its state. */
-const SIGNATURE = "4dabf18193072939515e22adb298388d";
-const SECRET = "1b47061264138c4ac30d75fd1eb44270";
 
 /** Takes no lock, writes nothing and calls no Azure API. */
 export async function readStack(address: StackAddress): Promise<StackState> {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { applyScenario, Emulator, parseScenario, RECORDED_SWITCHES, type Listening } from "../../emulator";
 import { readInputFile } from "../inputFile";
 
@@ -8,7 +9,7 @@ const EXAMPLE_SUBSCRIPTION = "00000000-0000-0000-0000-000000000001";
 export async function emulator(options: { port?: number; scenario?: string }): Promise<void> {
     const azure = options.scenario === undefined ? new Emulator(RECORDED_SWITCHES) : await fromFile(options.scenario);
     const server = await listen(azure, options.port);
-    const stopped = nextSignal();
+    const stopped = Promise.race(SIGNALS.map((signal) => once(process, signal)));
     process.stdout.write(`CAPACITY_BUFFER_ENDPOINT=${server.url}\n`);
     process.stderr.write(introduction(azure, server.url));
     await stopped;
@@ -33,16 +34,6 @@ async function listen(azure: Emulator, port: number | undefined): Promise<Listen
         if ((cause as NodeJS.ErrnoException).code !== "EADDRINUSE") throw cause;
         throw new Error(`Port ${port} is in use. Choose another with --port, or leave it out.`, { cause });
     }
-}
-
-function nextSignal(): Promise<void> {
-    return new Promise((resolve) => {
-        const stop = (): void => {
-            for (const signal of SIGNALS) process.off(signal, stop);
-            resolve();
-        };
-        for (const signal of SIGNALS) process.on(signal, stop);
-    });
 }
 
 function introduction({ catalogue }: Emulator, url: string): string {

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { z } from "zod";
 import { AzureError } from "../../provider/azure/port";
+import { parsed } from "../../provider/json";
 import type { Arm } from "../arm";
 import type { EmulatedAzure } from "../emulatedAzure";
 import type { Channel } from "../gate/request";
@@ -44,19 +45,13 @@ export function get(path: string, read: (exchange: Exchange) => Promise<object>)
 }
 
 export function bodyOf<T>({ body }: Exchange, shape: z.ZodType<T>): T {
-    let json: unknown;
-    try {
-        json = JSON.parse(body);
-    } catch {
-        throw new AzureError(400, "InvalidRequestContent", "The request content is not JSON.");
-    }
-    const parsed = shape.safeParse(json);
-    if (parsed.success) return parsed.data;
-    throw new AzureError(
-        400,
-        "InvalidRequestContent",
-        `The request content is invalid. ${z.prettifyError(parsed.error)}`,
-    );
+    const invalid = (why: string): AzureError =>
+        new AzureError(400, "InvalidRequestContent", `The request content ${why}`);
+    const json = parsed(body);
+    if (json === undefined) throw invalid("is not JSON.");
+    const result = shape.safeParse(json);
+    if (result.success) return result.data;
+    throw invalid(`is invalid. ${z.prettifyError(result.error)}`);
 }
 
 export function apiVersionOf({ url }: Exchange): string {

@@ -25,14 +25,12 @@ export class Unfinished extends BufferError {
     }
 }
 
-export function create(host: Host, inputs: BufferInputs): Promise<BufferState> {
+export async function create(host: Host, inputs: BufferInputs): Promise<BufferState> {
     const { bufferOwner } = inputs;
     if (!host.context.mayCreate) {
-        return Promise.reject(
-            new BufferError(
-                bufferOwner.name,
-                `${describeRun(host.context)} creates nothing. Deploy it with \`pulumi up\`.`,
-            ),
+        throw new BufferError(
+            bufferOwner.name,
+            `${describeRun(host.context)} creates nothing. Deploy it with \`pulumi up\`.`,
         );
     }
     const record = emptyRecord(digest([bufferOwner, host.clock.now(), host.random()], 16));
@@ -43,11 +41,9 @@ export function create(host: Host, inputs: BufferInputs): Promise<BufferState> {
     );
 }
 
-export function update(plainHost: Host, olds: BufferState, inputs: BufferInputs): Promise<BufferState> {
+export async function update(plainHost: Host, olds: BufferState, inputs: BufferInputs): Promise<BufferState> {
     if (!plainHost.context.mayRelease) {
-        return Promise.reject(
-            new BufferError(olds.bufferOwner.name, `${describeRun(plainHost.context)} changes nothing.`),
-        );
+        throw new BufferError(olds.bufferOwner.name, `${describeRun(plainHost.context)} changes nothing.`);
     }
     const host = redactingHost(plainHost, inputs.change.secrets, inputs, olds);
     // The engine can hold one deployment's inputs beside another's outputs, after an update that broke off.
