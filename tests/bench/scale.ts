@@ -38,6 +38,13 @@ function dueTick(stack: EngineStack) {
     return tick(stack, "checked");
 }
 
+/** A new buffer's first two due ticks also search for untracked groups. From then on, one tick a day does. */
+async function searchingTicks(stack: EngineStack) {
+    await dueTick(stack);
+    stack.azure.calls.clear();
+    return measure(() => dueTick(stack));
+}
+
 function lifeOf(pattern: Pattern, count: number) {
     return withStack(async (stack) => {
         const { calls } = stack.azure;
@@ -46,10 +53,10 @@ function lifeOf(pattern: Pattern, count: number) {
         assert.equal(stack.azure.held(), 6 * SKUS.length * count);
         const throttled = () => calls.all().filter(({ status }) => status === 429).length;
         const throttledInUp = throttled();
+        const reads = () => calls.all().filter(({ kind }) => /Group|Reservation/.test(kind)).length;
+        const searching = { ...(await searchingTicks(stack)), throttled: throttled(), reads: reads() };
         calls.clear();
-        const due = await measure(() => dueTick(stack));
-        const groupReads = calls.all().filter(({ kind }) => /Group|Reservation/.test(kind)).length;
-        const steady = { throttled: throttled(), reads: groupReads / stack.azure.groups().length };
+        const due = { ...(await measure(() => dueTick(stack))), throttled: throttled(), reads: reads() };
         calls.clear();
         const idle = await measure(() => tick(stack, "idle"));
         const [stored] = await stack.buffers();
@@ -57,12 +64,14 @@ function lifeOf(pattern: Pattern, count: number) {
             rows: openState(stored.outputs).rows.length,
             "first up, s": round(up.seconds),
             "due tick, s": round(due.seconds),
+            "with a search, s": round(searching.seconds),
             "idle tick, s": round(idle.seconds),
-            "memory, MB": Math.round(Math.max(up.megabytes, due.megabytes, idle.megabytes)),
+            "memory, MB": Math.round(Math.max(up.megabytes, searching.megabytes, due.megabytes, idle.megabytes)),
             "state, KB": round(JSON.stringify(stored).length / 1000),
             "429s in up": throttledInUp,
-            "429s in tick": steady.throttled,
-            "reads a group": steady.reads,
+            "429s in tick": searching.throttled + due.throttled,
+            "reads a group": due.reads / stack.azure.groups().length,
+            "search reads": searching.reads - due.reads,
             "calls when idle": calls.all().length,
         };
     });
@@ -96,6 +105,7 @@ function tickSeconds(count: number, run: (stack: EngineStack) => Promise<void>) 
     return withStack(async (stack) => {
         await declare(stack, "placedIn", count);
         await stack.up();
+        await searchingTicks(stack);
         return typicalSeconds(() => run(stack));
     });
 }
@@ -107,12 +117,13 @@ export async function scale(most: number) {
     for (const pattern of ["sharedWith", "placedIn"] as const) {
         const small = (table[`${pattern} ${most / 10}`] = await lifeOf(pattern, most / 10));
         const large = (table[`${pattern} ${most}`] = await lifeOf(pattern, most));
-        for (const figure of ["first up, s", "due tick, s", "memory, MB", "state, KB"] as const)
+        for (const figure of ["first up, s", "due tick, s", "with a search, s", "memory, MB", "state, KB"] as const)
             verdicts.push(atMost(`${pattern}: growth of ${figure.split(",")[0]}`, large[figure] / small[figure], 12));
         verdicts.push(
             atMost(`${pattern}: memory, MB`, large["memory, MB"], 1000),
             atMost(`${pattern}: 429s in a due tick`, large["429s in tick"], 0),
             atMost(`${pattern}: reads a group in a due tick`, large["reads a group"], 2),
+            atMost(`${pattern}: a search's reads a subscription, with the hub`, large["search reads"] / (most + 1), 1),
             atMost(`${pattern}: calls in an idle tick`, large["calls when idle"], 0),
         );
         if (pattern === "placedIn")
