@@ -13,6 +13,7 @@ const STARTS_AT = Date.parse("2026-03-02T15:00:00Z");
 
 const [teamA, teamB] = subscriptions(2);
 const PLACED_SKU = "Standard_F8s_v2";
+const RANKED_SKU = "Standard_L16as_v3";
 const PINNED_SKU = "Standard_E16s_v5";
 
 const START = {
@@ -43,6 +44,15 @@ const buffers = (placedLevel: number) => ({
             },
         ],
         { allowDestroy: true, sharedWith: { subscriptions: [teamA, teamB] }, tags: { team: "storage" } },
+    ),
+    ranked: buffer(
+        [
+            pinned(6, {
+                ...{ sku: RANKED_SKU, fallbacks: [{ location: "eastus2" }], minFree: 1 },
+                shares: { search: { guaranteed: 2, max: 4 } },
+            }),
+        ],
+        { allowDestroy: true, sharedWith: { subscriptions: [teamA] }, teams: { search: { subscriptions: [teamA] } } },
     ),
     placed: buffer(
         [{ sku: PLACED_SKU, desiredCount: placedLevel, zoneStrategy: "regional", hourlyPrice: 0.3, maxCount: 12 }],
@@ -86,7 +96,7 @@ async function entitiesIn(tableUrl: string) {
 }
 
 /**
- * Leaves rows that are healthy, short, quota-blocked and in surplus, an open quota request and firing alerts.
+ * Leaves rows that are healthy, short, quota-blocked, in surplus and on a fallback, an open quota request and firing alerts.
  * @param tableUrl The store. Without it the store is a folder.
  */
 export async function recordStack(stack: EngineStack, folder: string, tableUrl?: string) {
@@ -98,6 +108,9 @@ export async function recordStack(stack: EngineStack, folder: string, tableUrl?:
     applyScenario(azure, { ...START, groups: [HAND_MADE] });
     azure.capacity.set(pool(1), 1);
     [5, 2, 1].forEach((free, index) => azure.capacity.set(pool(index + 1, PINNED_SKU), free));
+    azure.capacity.set(pool(1, RANKED_SKU), 2);
+    for (const zone of [1, 2, 3])
+        azure.capacity.set({ location: "eastus2", sku: RANKED_SKU, zone: `eastus2-az${zone}` }, zone === 1 ? 1 : 0);
 
     await stack.pulumi("config", "set", "--secret", "costCentre", SECRET);
     await stack.program(program(5));

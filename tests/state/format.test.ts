@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { openState, storedState } from "../../provider/state/format";
+import packed from "../compatibility/v2/packedState.json";
 import { buffer, pinned, SKU, subscriptions, world } from "../buffer/world";
 import { FAMILY, raising } from "../quota/world";
 
@@ -14,6 +15,14 @@ describe("the stored state", () => {
         const { stack } = world();
         await stack.up(buffer([pinned(2, { fallbacks: [{ location: "eastus2" }] })]));
         assert.equal(storedState(stack.state).stateVersion, 2);
+    });
+
+    it("of a large buffer opens whole as release 0.2.0 compressed it", () => {
+        const { rows, groups, quotas, attempts } = openState(packed);
+        const held = rows.reduce((sum, { currentCount }) => sum + currentCount, 0);
+        assert.deepEqual([rows.length, held, groups.length], [210, 588, 70]);
+        assert.deepEqual(Object.keys(quotas).length, 70);
+        assert.ok(attempts.some(({ outcome }) => outcome === "succeeded"));
     });
 
     it("of a large buffer takes under 100 bytes a row, opens whole, and shows no drift", async () => {
