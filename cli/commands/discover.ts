@@ -6,7 +6,7 @@ import { scopeFrom, type ScopeFlags } from "../../operations/discover/scope";
 import { plainText } from "../../operations/plainText";
 import { discoveryView } from "../render/discoveryView";
 import { renderDiscoveryPage } from "../render/html/discoveryPage";
-import { save } from "../render/html/save";
+import { requireSavable, save } from "../render/html/save";
 import { withProgress } from "../render/progress";
 import { renderText } from "../render/table";
 
@@ -19,6 +19,7 @@ export interface DiscoverFlags extends ScopeFlags {
 export async function discover({ json, report, out, ...flags }: DiscoverFlags): Promise<void> {
     const scope = scopeFrom(flags);
     if (out !== undefined) await requireRoom(out);
+    if (report !== undefined) requireSavable("--report", report, out);
     const found = await withProgress("Scanning", (onProgress) => scanAzure(scope, { onProgress }));
     const { discovery, proposal } = found;
     console.log(json ? JSON.stringify(discovery, null, 2) : renderText(discoveryView(discovery)));

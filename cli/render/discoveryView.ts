@@ -1,6 +1,6 @@
 import type { Discovery } from "../../operations/discover/discovery";
 import { byWeight } from "../../operations/discover/findings";
-import type { Pool } from "../../operations/discover/pools";
+import { totalsOf, type Pool, type Totals } from "../../operations/discover/pools";
 import type { PoolKey } from "../../operations/discover/workloads";
 import { counted } from "../../provider/planning/collections";
 import { dollars } from "../../provider/planning/cost";
@@ -9,7 +9,7 @@ import { tabulate, type Section, type View } from "./view";
 const MOST_POOLS = 20;
 const MOST_UNREADABLE = 10;
 
-export const POOL_FIGURES: { title: string; cell: (pool: Discovery["totals"]) => string | number | undefined }[] = [
+export const POOL_FIGURES: { title: string; cell: (pool: Totals) => string | number | undefined }[] = [
     { title: "Running", cell: (pool) => pool.running },
     { title: "Covered", cell: (pool) => pool.covered },
     { title: "Uncovered", cell: (pool) => pool.uncovered },
@@ -37,8 +37,14 @@ export function discoveryView(discovery: Discovery): View {
     const { totals, findings, emulated } = discovery;
     const pools = rankedPools(discovery);
     const unreadable = [...discovery.unreadableSubscriptions, ...discovery.unreadableGroups];
-    const rest = (all: unknown[], most: number): string[] =>
-        all.length > most ? [`And ${all.length - most} more, which --json lists.`] : [];
+    const [otherPools, otherUnreadable] = [pools.slice(MOST_POOLS), unreadable.slice(MOST_UNREADABLE)];
+    const lines = [
+        ...pools.slice(0, MOST_POOLS).map((pool) => ({ ...pool, label: pool.sku, place: placeOf(pool) })),
+        ...(otherPools.length > 0
+            ? [{ ...totalsOf(otherPools), label: `${otherPools.length} more, in --json`, place: "" }]
+            : []),
+        ...(pools.length > 1 ? [{ ...totals, label: "Total", place: "" }] : []),
+    ];
     const sections: (Section | false)[] = [
         findings.length > 0 && {
             title: "Findings",
@@ -46,25 +52,29 @@ export function discoveryView(discovery: Discovery): View {
         },
         pools.length > 0 && {
             title: "By size and physical zone",
-            table: tabulate(pools.slice(0, MOST_POOLS), [
-                { title: "Size", cell: (pool) => pool.sku },
-                { title: "Where", cell: placeOf },
+            table: tabulate(lines, [
+                { title: "Size", cell: ({ label }) => label },
+                { title: "Where", cell: ({ place }) => place },
                 ...POOL_FIGURES.map((column) => ({ ...column, numeric: true })),
             ]),
-            notes: [...rest(pools, MOST_POOLS), "Costs are in US dollars, at retail prices for Linux."],
+            notes: [
+                "Running = covered + uncovered + ineligible. Stopped VMs are apart. Costs are retail prices for Linux, in US dollars.",
+            ],
         },
         unreadable.length > 0 && {
             title: "Not read",
             notes: [
                 ...unreadable.slice(0, MOST_UNREADABLE).map(({ id, reason }) => `${id}: ${reason}`),
-                ...rest(unreadable, MOST_UNREADABLE),
+                ...(otherUnreadable.length > 0 ? [`And ${otherUnreadable.length} more, in --json.`] : []),
             ],
         },
     ];
     return {
         headline:
             `Scanned ${scopeOf(discovery)}${emulated ? " (emulated)" : ""}. ` +
-            `A reservation covers ${totals.covered} of ${counted(totals.running, "running VM")}.`,
+            (totals.running > 0
+                ? `Capacity reservations cover ${totals.covered} of ${counted(totals.running, "running VM")}.`
+                : `No running VM ${pools.some(({ reserved }) => reserved) ? "" : "or reserved capacity "}was found.`),
         sections: sections.filter((section) => section !== false),
     };
 }

@@ -224,7 +224,7 @@ export function groupNamedBy({ home }: Vm): string | undefined {
 
 export function scaleSetsOf(vms: Vm[]): ScaleSet[] {
     return [...groupBy(vms, (vm) => scaleSetIdOf(vm.subscription.id, vm.workload))].flatMap(([id, members]) => {
-        const zones = [...new Set(members.flatMap((vm) => vm.zone ?? []))];
+        const zones = [...new Set(members.flatMap((vm) => [vm.zone ?? [], vm.workload.scaleSet?.zones ?? []].flat()))];
         return id && members[0] ? [{ id, first: members[0], count: members.length, zones }] : [];
     });
 }

@@ -14,6 +14,8 @@ export const workloadSchema = z.strictObject({
         .strictObject({
             name,
             mode: z.enum(["Uniform", "Flexible"]).optional(),
+            /** Beside those of its VMs. */
+            zones: z.array(z.string().regex(/^\d$/, 'Expected a zone such as "1"')).optional(),
             singlePlacementGroup: z.boolean().optional(),
             faultDomains: z.int().min(1).max(5).optional(),
             instanceMix: z.boolean().optional(),

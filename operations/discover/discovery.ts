@@ -1,4 +1,4 @@
-import type { Pool } from "./pools";
+import type { Pool, Totals } from "./pools";
 import type { FoundReservation } from "./reservations";
 import type { Unreadable } from "./scan";
 import type { Workload } from "./workloads";
@@ -14,10 +14,7 @@ export interface Discovery {
     unreadableSubscriptions: Unreadable[];
     unreadableGroups: Unreadable[];
     findings: Finding[];
-    totals: Pick<
-        Pool,
-        "running" | "covered" | "uncovered" | "ineligible" | "stopped" | "reserved" | "idle" | "idleMonthlyCost"
-    >;
+    totals: Totals;
     pools: Pool[];
     reservations: FoundReservation[];
     workloads: Workload[];

@@ -1,17 +1,17 @@
 import { groupIdOf, nameOf } from "../../provider/azure/ids";
 import { sum } from "../../provider/planning/apportion";
-import { counted, firstFew } from "../../provider/planning/collections";
+import { counted, firstFew, groupBy } from "../../provider/planning/collections";
 import { dollars } from "../../provider/planning/cost";
 import type { Discovery, Finding } from "./discovery";
 import { runningByReason, type Pool } from "./pools";
 import type { Attachment } from "./proposal";
 import { costOf } from "./reservations";
 import type { SizeLookup } from "./sizes";
-import { INELIGIBLE, type IneligibleReason, type PoolKey } from "./workloads";
+import { INELIGIBLE, poolKey, type IneligibleReason, type PoolKey } from "./workloads";
 
 const EXAMPLES = 3;
 
-/** What is not known comes first, since it qualifies the rest. The others are in order of urgency. */
+/** What could not be read comes first, since it qualifies the rest. Those are in order of urgency, and doubts about single counts come last. */
 export function findingsOf(
     found: Omit<Discovery, "findings">,
     attachments: Attachment[],
@@ -31,42 +31,17 @@ export function findingsOf(
         );
     };
 
-    note("incomplete", unreadableSubscriptions.length, (count) => {
-        const ids = firstFew(
-            unreadableSubscriptions.map(({ id }) => id),
-            EXAMPLES,
+    for (const [noun, names] of [
+        ["subscription", unreadableSubscriptions.map(({ id }) => id)],
+        ["reservation group", unreadableGroups.map(({ id }) => nameOf(id))],
+    ] as const) {
+        note(
+            "incomplete",
+            names.length,
+            (count) =>
+                `Not read, and left out of every figure: ${counted(count, noun)} (${firstFew(names, EXAMPLES)}).`,
         );
-        return `No figure includes ${counted(count, "subscription")} that could not be read: ${ids}.`;
-    });
-    note("incomplete", unreadableGroups.length, (count) => {
-        const names = firstFew(
-            unreadableGroups.map(({ id }) => nameOf(id)),
-            EXAMPLES,
-        );
-        return `No figure includes ${counted(count, "reservation group")} that could not be read: ${names}.`;
-    });
-    const unlisted = reservations.filter(({ used }) => used === null);
-    note(
-        "incomplete",
-        unlisted.length,
-        (count) =>
-            `Azure does not list the VMs on ${counted(count, "reservation")}, so what is idle there is unknown: ` +
-            `${firstFew(
-                unlisted.map(({ id }) => shortName(id)),
-                EXAMPLES,
-            )}. An Open group never does, and may cover VMs that count as uncovered.`,
-    );
-    note(
-        "incomplete",
-        total(({ unverified }) => unverified),
-        (count) => `Counted as uncovered: ${counted(count, "VM")} that the named reservation was not seen to cover.`,
-    );
-    note(
-        "incomplete",
-        sum(workloads.map(({ powerUnknown }) => powerUnknown)),
-        (count) => `Counted as running: ${counted(count, "VM")} with no power state in Resource Graph.`,
-    );
-
+    }
     const failed = reservations.filter((reservation) => reservation.failed);
     note(
         "failed",
@@ -81,7 +56,9 @@ export function findingsOf(
         const costs = attachments.map(({ workload, onIdle }) =>
             costOf(onIdle, sizeOf(workload.location, workload.sku).monthlyPrice),
         );
-        return `Paid for twice: ${counted(count, "uncovered VM")} could use reserved capacity that is idle today. Attaching saves ${monthly(costs)}.`;
+        const byPool = groupBy(attachments, ({ workload }) => poolKey(workload));
+        const places = largest((pool) => sum((byPool.get(poolKey(pool)) ?? []).map(({ onIdle }) => onIdle)));
+        return `Paid for twice: ${counted(count, "uncovered VM")} could use reserved capacity that is idle today. Attaching saves ${monthly(costs)}: ${places}.`;
     });
     note(
         "uncovered",
@@ -111,9 +88,31 @@ export function findingsOf(
     );
     note("ineligible", totals.ineligible, (count) => {
         const reasons = Object.entries(runningByReason(workloads)).sort(([, a], [, b]) => b - a);
-        const parts = reasons.map(([reason, vms]) => `${vms} for ${INELIGIBLE[reason as IneligibleReason]}`);
-        return `Ineligible: ${counted(count, "running VM")} cannot use a reservation: ${parts.join(", ")}.`;
+        const parts = reasons.map(([reason, vms]) => `${INELIGIBLE[reason as IneligibleReason]} (${vms})`);
+        return `Ineligible: ${counted(count, "running VM")} cannot use a reservation, because of ${parts.join(", ")}.`;
     });
+
+    const unlisted = reservations.filter(({ used }) => used === null);
+    note(
+        "incomplete",
+        unlisted.length,
+        (count) =>
+            `Azure does not list the VMs on ${counted(count, "reservation")}, so what is idle there is unknown: ` +
+            `${firstFew(
+                unlisted.map(({ id }) => shortName(id)),
+                EXAMPLES,
+            )}. An Open group never does, and may cover VMs that count as uncovered.`,
+    );
+    note(
+        "incomplete",
+        total(({ unverified }) => unverified),
+        (count) => `Counted as uncovered: ${counted(count, "VM")} that the named reservation was not seen to cover.`,
+    );
+    note(
+        "incomplete",
+        sum(workloads.map(({ powerUnknown }) => powerUnknown)),
+        (count) => `Counted as running: ${counted(count, "VM")} with no power state in Resource Graph.`,
+    );
     return findings;
 }
 

@@ -5,11 +5,10 @@ import { connect } from "../../provider/azure/sdk";
 import { connectInspection } from "../../provider/azure/sdk/inspection";
 import { connectResourceGraph } from "../../provider/azure/sdk/resourceGraph";
 import { defaultCloud } from "../../provider/azure/signIn";
-import { sum } from "../../provider/planning/apportion";
 import { systemClock, type Clock } from "../../provider/runtime/clock";
 import type { Discovery } from "./discovery";
 import { findingsOf } from "./findings";
-import { poolsOf, sumIfKnown, type Pool } from "./pools";
+import { poolsOf, totalsOf } from "./pools";
 import { propose, type Proposal } from "./proposal";
 import { reservationsIn, type FoundReservation } from "./reservations";
 import { scan, type ScanDeps } from "./scan";
@@ -61,19 +60,4 @@ export async function discover(
     const figures = { totals: totalsOf(pools), pools, reservations, workloads };
     const findings = findingsOf({ ...about, ...figures }, proposal.attachments, sizeOf);
     return { discovery: { ...about, findings, ...figures }, proposal, cloud: target.cloud, sizeOf };
-}
-
-function totalsOf(pools: Pool[]): Discovery["totals"] {
-    const total = (figure: Exclude<keyof Discovery["totals"], `idle${string}`>): number =>
-        sum(pools.map((pool) => pool[figure]));
-    return {
-        running: total("running"),
-        covered: total("covered"),
-        uncovered: total("uncovered"),
-        ineligible: total("ineligible"),
-        stopped: total("stopped"),
-        reserved: total("reserved"),
-        idle: sumIfKnown(pools.map(({ idle }) => idle)),
-        idleMonthlyCost: sumIfKnown(pools.map(({ idleMonthlyCost }) => idleMonthlyCost)),
-    };
 }

@@ -28,6 +28,11 @@ export interface Pool extends PoolKey {
     monthlyPrice: number | null;
 }
 
+export type Totals = Pick<
+    Pool,
+    "running" | "covered" | "uncovered" | "ineligible" | "stopped" | "reserved" | "idle" | "idleMonthlyCost"
+>;
+
 /**
  * @param held Those in the scanned subscriptions.
  * @param elsewhere Those that other subscriptions share with them. They cover VMs, and are not counted as reserved.
@@ -104,6 +109,20 @@ export function runningByReason(workloads: Workload[]): Pool["ineligibleReasons"
     return counts;
 }
 
-export function sumIfKnown(figures: (number | null)[]): number | null {
+export function totalsOf(pools: Pool[]): Totals {
+    const total = (figure: Exclude<keyof Totals, `idle${string}`>): number => sum(pools.map((pool) => pool[figure]));
+    return {
+        running: total("running"),
+        covered: total("covered"),
+        uncovered: total("uncovered"),
+        ineligible: total("ineligible"),
+        stopped: total("stopped"),
+        reserved: total("reserved"),
+        idle: sumIfKnown(pools.map(({ idle }) => idle)),
+        idleMonthlyCost: sumIfKnown(pools.map(({ idleMonthlyCost }) => idleMonthlyCost)),
+    };
+}
+
+function sumIfKnown(figures: (number | null)[]): number | null {
     return figures.every((figure) => figure !== null) ? toCents(sum(figures)) : null;
 }

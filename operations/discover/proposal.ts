@@ -110,13 +110,15 @@ export function propose(scan: Scan, reservations: FoundReservation[], workloads:
     for (const parts of groupBy(unattached.filter(isDeclarable), unitOf).values()) {
         const [{ subscriptionId, location, physicalZone }] = parts as [Workload];
         const targets = reachable.get(`${subscriptionId} ${location}`) ?? [];
-        let target = bestTarget(targets, parts, subscriptionId);
+        const needs = [...parts, ...parts.flatMap(emptyPartsOf).filter(isDeclarable)];
+        let target = bestTarget(targets, needs, subscriptionId);
         if (!target) {
             const label = `${scan.subscriptions.get(subscriptionId)?.name} ${location} ${physicalZone ? "" : "regional"}`;
             const fresh = { subscriptionId, levels: new Map() };
             const buffer = declare(label, { ...fresh, location, resourceGroupName: RESOURCE_GROUP, consumers: [] });
             offer((target = { ...fresh, buffer }), subscriptionId, location);
         }
+        for (const need of needs) levelOf(target, need);
         for (const workload of parts) {
             const onIdle = Math.min(workload.running, idleIn(target, workload));
             levelOf(target, workload).wanted += workload.running;
@@ -126,13 +128,21 @@ export function propose(scan: Scan, reservations: FoundReservation[], workloads:
     return proposal;
 }
 
+/** Once attached, a scale set can start an instance only in a zone where the group has a reservation, if only of 0. */
+function emptyPartsOf(workload: Workload): Workload[] {
+    if (workload.physicalZone === null) return [];
+    return (workload.setZones ?? []).map((physicalZone) => ({ ...workload, physicalZone, running: 0 }));
+}
+
 /** Idle capacity comes first, since it is already paid for. Only the workload's own subscription buys more for it. */
 function bestTarget(targets: Target[], parts: Workload[], subscriptionId: string): Target | undefined {
     const own = targets.filter((target) => target.buffer && target.subscriptionId === subscriptionId);
     const growable = own.filter((target) => canHold(target, parts));
+    const fits = (target: Target, part: Workload): boolean =>
+        Boolean(target.levels.get(part.sku)?.has(part.physicalZone)) && idleIn(target, part) >= part.running;
     return (
-        [...own, ...targets].find((target) => parts.every((part) => idleIn(target, part) >= part.running)) ??
-        growable.find((target) => parts.some((part) => idleIn(target, part) > 0)) ??
+        [...own, ...targets].find((target) => parts.every((part) => fits(target, part))) ??
+        growable.find((target) => parts.some((part) => part.running > 0 && idleIn(target, part) > 0)) ??
         growable[0]
     );
 }

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { describeFault } from "../../provider/azure/errors";
+import { describeFinalFault } from "../../provider/azure/errors";
 import type { Gateway } from "../../provider/azure/gateway";
 import { nameOf, subscriptionOf } from "../../provider/azure/ids";
 import type { InspectionPort } from "../../provider/azure/inspection";
@@ -82,7 +82,7 @@ export async function scan(deps: ScanDeps, scope: Scope): Promise<Scan> {
             ...deps,
             onPages: (read, expected) => advance(PAGE_WEIGHT * read, PAGE_WEIGHT * expected),
             onFailure(batch, error) {
-                for (const id of batch) if (!reasons.has(id)) reasons.set(id, describeFault(error));
+                for (const id of batch) if (!reasons.has(id)) reasons.set(id, describeFinalFault(error));
             },
         },
         scope.locations,
@@ -138,7 +138,7 @@ export async function scan(deps: ScanDeps, scope: Scope): Promise<Scan> {
 /** The maps by region, or why they cannot be read. */
 async function readZoneMaps(azure: Gateway, subscriptionId: string): Promise<Subscription["zoneMaps"] | string> {
     const locations = await azure.read((port, call) => port.listLocations(subscriptionId, call));
-    if (locations instanceof AzureError) return describeFault(locations);
+    if (locations instanceof AzureError) return describeFinalFault(locations);
     return new Map(locations.map(({ name, zoneMap }) => [name.toLowerCase(), zoneMap]));
 }
 
@@ -161,8 +161,8 @@ async function readGroup(
         azure.find((port, call) => port.listReservations(id, call), holderId),
     ]);
     if (!group || !listed) return undefined;
-    if (group instanceof AzureError) return { id, reason: describeFault(group) };
-    if (listed instanceof AzureError) return { id, reason: describeFault(listed) };
+    if (group instanceof AzureError) return { id, reason: describeFinalFault(group) };
+    if (listed instanceof AzureError) return { id, reason: describeFinalFault(listed) };
     const reservations = await Promise.all(
         listed.map(async (reservation) => {
             const view = group.views?.[nameOf(reservation.id).toLowerCase()];

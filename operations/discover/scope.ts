@@ -1,5 +1,5 @@
 import { allows } from "../../provider/azure/actions";
-import { describeFault, isMissingRight } from "../../provider/azure/errors";
+import { describeFinalFault, isMissingRight } from "../../provider/azure/errors";
 import type { Gateway } from "../../provider/azure/gateway";
 import type { InspectionPort } from "../../provider/azure/inspection";
 import { AzureError } from "../../provider/azure/port";
@@ -44,13 +44,15 @@ export async function subscriptionsIn(azure: Gateway, { subscriptions, managemen
         managementGroups.map(async (group) => {
             const members = await azure.read((port, call) => port.listMembers(group, call));
             if (!(members instanceof AzureError)) return members;
-            throw new Error(`--management-group names "${group}", which cannot be read. ${describeFault(members)}`);
+            throw new Error(
+                `--management-group names "${group}", which cannot be read. ${describeFinalFault(members)}`,
+            );
         }),
     );
     if (subscriptions.length + managementGroups.length === 0) {
         const visible = await azure.read((port, call) => port.listSubscriptions(call));
         if (visible instanceof AzureError)
-            throw new Error(`The subscriptions cannot be listed. ${describeFault(visible)}`);
+            throw new Error(`The subscriptions cannot be listed. ${describeFinalFault(visible)}`);
         lists.push(visible);
     }
     const found = [...new Set([...subscriptions, ...lists.flat()])].sort();
@@ -84,7 +86,8 @@ export async function whyUnreadable(
     const roles = await azure.read((_port, call) =>
         inspection.listPermissions(`/subscriptions/${subscriptionId}`, call),
     );
-    if (roles instanceof AzureError) return isMissingRight(roles) ? `Access is denied. ${GRANT}` : describeFault(roles);
+    if (roles instanceof AzureError)
+        return isMissingRight(roles) ? `Access is denied. ${GRANT}` : describeFinalFault(roles);
     const lacking = NEEDED.find((action) => !allows(roles, action));
     return lacking && `The identity lacks ${lacking}. ${GRANT}`;
 }

@@ -38,6 +38,8 @@ export interface Workload extends PoolKey {
     subscriptionId: string;
     /** In the numbers of its own subscription. */
     zone?: string;
+    /** The physical zones in which its scale set may start an instance, also those that have none now. */
+    setZones?: string[];
     /** The reservation group that it names, in lower case. */
     groupId?: string;
     /** Instances that occupy hardware. */
@@ -85,11 +87,13 @@ export function workloadsIn(scan: Scan, sizeOf: SizeLookup): Workload[] {
         const ineligible = groupId ? undefined : reasonFor({ vm, set, cluster, pool, sku, reservable });
 
         const key = [id, sku, zone, groupId, ineligible].join(" ").toLowerCase();
+        const zoneMap = scan.subscriptions.get(subscriptionId)?.zoneMaps.get(location);
         const workload = workloads.get(key) ?? {
             id,
             kind: cluster && poolName ? "aks-pool" : vm.scaleSetId ? kindOfSet : "vm",
             ...{ subscriptionId, location, sku, zone, groupId, ineligible, running: 0, stopped: 0, powerUnknown: 0 },
-            physicalZone: physicalZoneOf(scan.subscriptions.get(subscriptionId)?.zoneMaps.get(location), zone),
+            physicalZone: physicalZoneOf(zoneMap, zone),
+            setZones: set?.zones.flatMap((each) => physicalZoneOf(zoneMap, each) ?? []).sort(),
         };
         workloads.set(key, workload);
         // A VM that is stopped and not deallocated keeps its hardware.

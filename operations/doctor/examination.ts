@@ -1,4 +1,4 @@
-import { describeFault, isMissingRight } from "../../provider/azure/errors";
+import { describeFinalFault, isMissingRight } from "../../provider/azure/errors";
 import type { Gateway } from "../../provider/azure/gateway";
 import type { InspectionPort } from "../../provider/azure/inspection";
 import { AzureError, type Call, type Sku } from "../../provider/azure/port";
@@ -65,7 +65,7 @@ export class Examination {
 
     /** A read that failed must not pass for a clean result. */
     recordUnchecked(check: Check, error: AzureError, subscriptionId: string): void {
-        const message = `Not checked. ${describeFault(error).replaceAll(`/subscriptions/${subscriptionId}`, "the subscription")}`;
+        const message = `Not checked. ${describeFinalFault(error).replaceAll(`/subscriptions/${subscriptionId}`, "the subscription")}`;
         this.note({ check, severity: "unchecked", message }, `/subscriptions/${subscriptionId}`);
     }
 

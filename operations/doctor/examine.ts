@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { RIGHTS } from "../../provider/azure/actions";
-import { describeFault } from "../../provider/azure/errors";
+import { describeFinalFault } from "../../provider/azure/errors";
 import type { Gateway } from "../../provider/azure/gateway";
 import { sameName } from "../../provider/azure/ids";
 import type { InspectionPort } from "../../provider/azure/inspection";
@@ -118,9 +118,9 @@ async function examineSubscription(
 
 function recordUnreachable(exam: Examination, error: AzureError, scope: string): void {
     if (error.status === 401)
-        return exam.note({ check: "sign-in", severity: "problem", message: describeFault(error) });
+        return exam.note({ check: "sign-in", severity: "problem", message: describeFinalFault(error) });
     // Without the scope, the same refusal in many subscriptions is one finding.
-    const cause = describeFault(error).replaceAll(
+    const cause = describeFinalFault(error).replaceAll(
         scope,
         scope.startsWith("/subscriptions/") ? "the subscription" : "the management group",
     );

@@ -1,5 +1,5 @@
 import { allows, CREATE_RESOURCE_GROUP, rightsFor, type Permission, type Right } from "../../provider/azure/actions";
-import { describeFault } from "../../provider/azure/errors";
+import { describeFinalFault } from "../../provider/azure/errors";
 import { parseId, resourceGroupId } from "../../provider/azure/ids";
 import { AzureError } from "../../provider/azure/port";
 import { isRefusal, type Examination } from "./examination";
@@ -51,7 +51,7 @@ function recordUnlisted(exam: Examination, error: AzureError, scope: string, nee
     const message = isRefusal(error)
         ? "The identity may not list its own rights, so it probably has no role here. Assign the role that " +
           `BufferAccess makes, or grant ${[...rightsFor("doctor"), ...needed].map(({ action }) => action).join(", ")}.`
-        : `The identity's rights cannot be listed. ${describeFault(error)}`;
+        : `The identity's rights cannot be listed. ${describeFinalFault(error)}`;
     exam.note({ check: "permissions", severity: "problem", message }, scope);
 }
 

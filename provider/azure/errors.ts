@@ -195,6 +195,11 @@ export function describeFault(error: AzureError): string {
     return [`${said || "Azure gave no reason"} (${error.code}).`, remedy, quoted].filter(Boolean).join(" ");
 }
 
+/** {@link describeFault} for a command, which no tick repeats. */
+export function describeFinalFault(error: AzureError): string {
+    return describeFault(error).replace(TRIED_AGAIN, "Try again.");
+}
+
 /** Whether the same request may go through a little later. */
 export function willPass(error: AzureError): boolean {
     return ["transient", "throttled", "conflict"].includes(classify(error));

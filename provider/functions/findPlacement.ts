@@ -1,4 +1,4 @@
-import { classify, describeFault } from "../azure/errors";
+import { classify, describeFinalFault } from "../azure/errors";
 import type { Gateway } from "../azure/gateway";
 import { groupId, nameOf, resourceGroupId, sameName, subscriptionOf } from "../azure/ids";
 import { AzureError, type Group, type ZoneMap } from "../azure/port";
@@ -239,7 +239,7 @@ function isClosed(error: AzureError): boolean {
 }
 
 function unreadable(subscriptionId: string, resourceGroupName: string, error: AzureError): never {
-    refuse(`the groups in "${resourceGroupName}" of ${subscriptionId} cannot be read. ${describeFault(error)}`);
+    refuse(`the groups in "${resourceGroupName}" of ${subscriptionId} cannot be read. ${describeFinalFault(error)}`);
 }
 
 async function groupsIn(azure: Gateway, subscriptionId: string, resourceGroup: string): Promise<Found[] | AzureError> {
@@ -259,6 +259,6 @@ async function groupsIn(azure: Gateway, subscriptionId: string, resourceGroup: s
 async function zoneMapOf(azure: Gateway, subscriptionId: string, location: string): Promise<ZoneMap> {
     const locations = await azure.read((port, call) => port.listLocations(subscriptionId, call));
     if (locations instanceof AzureError)
-        refuse(`the zone numbers of subscription ${subscriptionId} cannot be read. ${describeFault(locations)}`);
+        refuse(`the zone numbers of subscription ${subscriptionId} cannot be read. ${describeFinalFault(locations)}`);
     return locations.find(({ name }) => sameName(name, location))?.zoneMap ?? {};
 }

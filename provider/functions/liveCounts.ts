@@ -1,4 +1,4 @@
-import { describeFault } from "../azure/errors";
+import { describeFinalFault } from "../azure/errors";
 import type { Gateway } from "../azure/gateway";
 import { nameOf, sameName, subscriptionOf } from "../azure/ids";
 import { AzureError, type Group, type Reservation } from "../azure/port";
@@ -24,7 +24,7 @@ export class CountReader {
         const contents = await read;
         const counts: Required<LiveCounts> = { held: {}, free: {} };
         if (contents instanceof AzureError) {
-            this.unread.add(`The counts of group "${nameOf(groupId)}" are left out. ${describeFault(contents)}`);
+            this.unread.add(`The counts of group "${nameOf(groupId)}" are left out. ${describeFinalFault(contents)}`);
             return counts;
         }
         for (const [name, zone] of zones.size > 0 ? zones : [["regional", undefined] as const]) {

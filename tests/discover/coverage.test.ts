@@ -144,6 +144,9 @@ describe("discover: what is covered", () => {
         w.run(2);
         w.run(3, { subscriptionId: SHOP });
         w.run(4, { sku: D4 });
-        assert.match(finding(await w.scan(), "paid-twice"), /2 uncovered VMs .* saves \$1,168 a month/);
+        assert.match(
+            finding(await w.scan(), "paid-twice"),
+            /2 uncovered VMs .* saves \$1,168 a month: 2 x Standard_E16s_v5 in eastus-az1\.$/,
+        );
     });
 });

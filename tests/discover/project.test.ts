@@ -99,6 +99,43 @@ describe("discover --out", () => {
         );
     });
 
+    it("reserves 0 in a scale set's empty zones, so that it can still grow there once attached", async () => {
+        const clock = new VirtualClock();
+        const w = world({ clock });
+        w.azure.subscription(SHOP).setZoneMap("eastus", SHIFTED);
+        // It has room for the set's instances, and lacks the set's other zones.
+        w.group("narrow", { 3: 5 }, { consumers: [SHOP] });
+        const set = { subscriptionId: SHOP, scaleSet: { name: "web", zones: ["1", "2", "3"] } };
+        w.run(2, set);
+        const found = await w.scan();
+        const [{ buffer, onIdle }] = found.proposal.attachments;
+        assert.deepEqual([found.proposal.attachments.length, onIdle], [1, 0]);
+        const stack = new SimulatedStack(w.azure, clock, { owner: { name: buffer } });
+        await stack.up(declared(found)[buffer!]);
+        const { groupId } = placementsIn(stack)[SHOP].sizes[E16];
+        assert.deepEqual(
+            w.azure
+                .reservations({ groupId })
+                .map(({ zone, held }) => `${zone}: ${held}`)
+                .sort(),
+            ["1: 2", "2: 0", "3: 0"],
+        );
+        assert.equal(w.run(1, { ...set, zone: "3", groupId }).length, 1);
+    });
+
+    it("leaves a group shared with the consumers that were not scanned", async () => {
+        const clock = new VirtualClock();
+        const w = world({ clock });
+        const groupId = w.group("pool", { 1: 5 }, { consumers: [SHOP, LAB] });
+        for (const subscription of [[HUB], [HUB, SHOP]]) {
+            const [args] = Object.values(declared(await w.scan({ subscription })));
+            assert.deepEqual(args.sharedWith?.subscriptions, subscription.length > 1 ? [SHOP] : undefined);
+        }
+        const [args] = Object.values(declared(await w.scan({ subscription: [HUB] })));
+        await new SimulatedStack(w.azure, clock).up(args);
+        assert.deepEqual(w.azure.group(groupId)!.consumers.toSorted(), [SHOP, LAB]);
+    });
+
     it("splits sizes over buffers at the limit of one", async () => {
         const w = world();
         for (let vcpus = 1; vcpus <= 33; vcpus++) {
@@ -114,17 +151,24 @@ describe("discover --out", () => {
     it("says how each workload gets attached, and what was left out", async () => {
         const w = world();
         w.group("open", { 3: 1 }, { type: "Open" });
-        w.run(1);
+        w.group("spare", { 2: 1 });
+        w.run(2, { zone: "2", scaleSet: { name: "api" } });
+        w.run(1, { sku: D4 });
         w.run(2, { zone: undefined, scaleSet: { name: "web" } });
         w.run(3, { nodePool: { cluster: "k", name: "web" } });
         w.run(4, { features: ["spot"] });
         await writeProject(folder, await w.scan());
         const rows: any[] = parse(await readFile(join(folder, "attach.csv")), { columns: true });
-        assert.deepEqual(rows.map(({ kind, running, disruption }) => `${kind} ${running} ${disruption}`).sort(), [
-            ...["aks-pool 3 New node pool", "uniform-scale-set 2 Restart", "vm 1 None"],
+        assert.deepEqual(rows.map((row) => `${row.kind} ${row.running} ${row.onIdle} ${row.disruption}`).sort(), [
+            ...[
+                "aks-pool 3 0 New node pool",
+                "uniform-scale-set 2 0 Restart",
+                "uniform-scale-set 2 1 None",
+                "vm 1 0 None",
+            ],
         ]);
         const readme = await readFile(join(folder, "README.md"), "utf8");
-        assert.match(readme, /holds 6 instances.* \$3,504 a month/);
+        assert.match(readme, /holds 8 instances, against 1 today.* \$4,234 a month/);
         assert.match(readme, /\| Scale sets with no zone \| 2 \| Restart \|/);
         assert.match(readme, /open`: `Its type is Open/);
     });

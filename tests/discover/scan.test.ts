@@ -93,7 +93,7 @@ describe("discover: the scan", () => {
             const w = world();
             w.run(1);
             w.azure.faults.add({ kind: "queryResources", times: 99, ...fault });
-            await assert.rejects(w.scan(), /No subscription could be read/);
+            await assert.rejects(w.scan(), /No subscription could be read(?!.*will be tried again)/);
         });
     }
 

@@ -30,7 +30,6 @@ describe("discover, and its project on the real engine", function () {
         const { project } = stack;
         succeeded(await project.pulumi(["stack", "init", "prod"]));
         const { output } = succeeded(await project.pulumi(["preview", "--stack", "prod"]));
-        console.log(output);
         assert.match(output, /37 of the VMs/);
         // The 8 GPU instances, at the emulator's $1.20 an hour.
         assert.match(output, /\$7,008/);

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { render } from "preact-render-to-string";
 import type { Discovery } from "../../../operations/discover/discovery";
 import { monthly } from "../../../operations/discover/findings";
+import { totalsOf, type Totals } from "../../../operations/discover/pools";
 import { INELIGIBLE, type Workload } from "../../../operations/discover/workloads";
 import { groupIdOf, nameOf } from "../../../provider/azure/ids";
 import { dollars } from "../../../provider/planning/cost";
@@ -36,7 +37,7 @@ function Page(discovery: Discovery): VNode {
         <Named name={labelOf(workload)} detail={`${KINDS[workload.kind]}, ${names.get(workload.subscriptionId)}`} />,
         <Named name={workload.sku} detail={placeOf(workload)} />,
     ];
-    const figures = (pool: Discovery["totals"]): Cells => [
+    const figures = (pool: Totals): Cells => [
         <Bar kind="used" share={pool.covered / pool.running} />,
         ...POOL_FIGURES.map(({ cell }) => cell(pool)?.toLocaleString("en-US") ?? UNKNOWN),
     ];
@@ -68,6 +69,7 @@ function Page(discovery: Discovery): VNode {
                     columns={["Size", "Share covered", ...POOL_FIGURES.map(({ title }) => `>${title}`)]}
                     items={rankedPools(discovery)}
                     cells={(pool) => [<Named name={pool.sku} detail={placeOf(pool)} />, ...figures(pool)]}
+                    others={(pools) => [`${count(pools.length)} others`, ...figures(totalsOf(pools))]}
                     total={["Total", ...figures(discovery.totals)]}
                 />
                 <Listing

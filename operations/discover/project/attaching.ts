@@ -13,7 +13,8 @@ export interface Way {
 
 const SET_GROUP = "`az vmss update --ids ID --capacity-reservation-group GROUP`";
 const VM_GROUP = "`az vm update --ids ID --capacity-reservation-group GROUP`";
-const NEW_POOL = "Add a node pool with `az aks nodepool add --crg-id GROUP`, drain the old one and delete it.";
+const NEW_POOL =
+    "The cluster's identity needs rights on the group: see `guides/permissions.md` in the manual. Add a node pool with `az aks nodepool add --crg-id GROUP`, drain the old one and delete it.";
 
 /** How each kind of running workload comes to name a group. */
 const WAYS = {
@@ -61,10 +62,10 @@ export function waysOf(attachments: Attachment[]): (Way & { vms: number })[] {
 }
 
 export function attachmentsCsv(attachments: Attachment[]): string {
-    const lines = attachments.map(({ workload, buffer, groupId }) => {
+    const lines = attachments.map(({ workload, buffer, groupId, onIdle }) => {
         const { id, kind, sku, location, zone, running } = workload;
-        return [plainText(id), kind, sku, location, zone, running, wayOf(workload).disruption, buffer, groupId];
+        return [plainText(id), kind, sku, location, zone, running, onIdle, wayOf(workload).disruption, buffer, groupId];
     });
-    const columns = ["id", "kind", "sku", "location", "zone", "running", "disruption", "buffer", "groupId"];
+    const columns = ["id", "kind", "sku", "location", "zone", "running", "onIdle", "disruption", "buffer", "groupId"];
     return stringify(lines, { columns, header: true, escape_formulas: true });
 }

@@ -18,8 +18,8 @@ export function summaryOf({ proposal: { buffers }, sizeOf }: Discovered): string
     const cost = monthly(rows.map((row) => costOf(countOf(row), row.price)));
     return (
         `It declares ${counted(buffers.length, "buffer")}, adopts ${counted(adopted, "group")}, and holds ` +
-        `${counted(sum(rows.map(countOf)), "instance")}, of which ${sum(rows.map(({ held }) => held))} are reserved today. ` +
-        `At retail prices that is ${cost}. An instance that an attached VM uses is billed once, as that VM.`
+        `${counted(sum(rows.map(countOf)), "instance")}, against ${sum(rows.map(({ held }) => held))} today. ` +
+        `At retail prices that is ${cost}. Once the VMs are attached it adds nothing to today's bill, since an instance in use is billed as its VM.`
     );
 }
 
@@ -33,6 +33,8 @@ export function readmeText(found: Discovered): string {
         `\`capacity-buffer discover\` wrote this Pulumi project from ${source} on ${discovery.scannedAtUtc.slice(0, 10)}. ${summaryOf(found)}`,
         "The levels in `index.js` cover what ran then. They buy nothing for deallocated VMs, and no room to grow.",
         "## Preview",
+        "This needs the Pulumi CLI and a backend for its state: `pulumi login --local` will do for a trial." +
+            (discovery.emulated ? " Keep `CAPACITY_BUFFER_ENDPOINT` set, or the preview goes to real Azure." : ""),
         shell(
             "npm install",
             "pulumi stack init prod",
@@ -42,6 +44,10 @@ export function readmeText(found: Discovered): string {
         "Deploying needs more than the Reader role: `npx capacity-buffer doctor --stack prod` names what is missing. " +
             "If another tool manages an adopted group, take the group out of that tool's state first, without destroying it.",
         ...(ways.length === 0 ? [shell("pulumi up")] : attachingParts(ways)),
+        "## Keep it topped up",
+        "Where Azure has too little, `pulumi up` holds what it can get and reports the rest as a shortfall. " +
+            "`npx capacity-buffer run --stack prod` keeps trying, and `npx capacity-buffer status --stack prod` shows what is held. " +
+            "The manual is in `node_modules/pulumi-capacity-buffer/docs`.",
         ...(leftOut.length > 0
             ? ["## Left out", leftOut.map(({ id, reason }) => `- ${code(id)}: ${code(reason)}`).join("\n")]
             : []),
@@ -61,10 +67,12 @@ function attachingParts(ways: ReturnType<typeof waysOf>): string[] {
             "pulumi config set attaching false",
             "pulumi up",
         ),
+        "Azure can refuse the raise even while the VMs run, so run `discover` again to see that they are covered.",
         "A VM that is deallocated gives up its hardware, and an empty reservation does not keep it. For workloads that " +
             "need a restart or a new node pool in a scarce size, buy first and attach afterwards.",
         "## Attach",
-        "`attach.csv` lists each workload with its buffer. Make the change in whatever deploys the workload, or its " +
+        "`attach.csv` lists each workload with its buffer. Start with those that have a count under `onIdle`: so many " +
+            "of their VMs fit on capacity that is paid for and idle. Make the change in whatever deploys the workload, or its " +
             "next deployment may undo it. Terraform's azurerm provider has been seen to stop a VM for it.",
         [
             "| Workloads | VMs | Disruption | How |",
