@@ -6,7 +6,7 @@ import { invalidParameter, overQuota, restricted } from "./refusals";
 export const SUBSCRIPTION_STATES = ["enabled", "disabled", "unregistered", "forbidden", "missing"] as const;
 export type SubscriptionState = (typeof SUBSCRIPTION_STATES)[number];
 
-/** The name of the regional total among the quotas. */
+/** The limit of a quota that has not been set. */
 const AMPLE_VCPUS = 10_000_000;
 const GUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
