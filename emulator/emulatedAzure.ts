@@ -21,7 +21,7 @@ import type { Subscription } from "./model/subscriptions";
 import { trueGroup, trueReservation, type AppliedWrite, type TrueGroup, type TrueReservation } from "./model/truth";
 import { Vms } from "./model/vms";
 import { ResourceGraph } from "./resourceGraph/resourceGraph";
-import { DEFAULT_SWITCHES, switchesSchema, type Switches } from "./switches";
+import { DEFAULT_SWITCHES, someSwitches, type Switches } from "./switches";
 
 export interface EmulatorOptions extends Partial<Switches> {
     /** @default the system's */
@@ -32,8 +32,6 @@ export interface EmulatorOptions extends Partial<Switches> {
 
 const FILTER_KEYS = ["groupId", "subscriptionId", "location", "sku", "zone"] as const;
 export type ReservationFilter = Partial<Pick<TrueReservation, (typeof FILTER_KEYS)[number]>>;
-
-const someSwitches = switchesSchema.partial();
 
 /** One stateful model of ARM, with its controls. The HTTP routes and scenarios act on this. */
 export class EmulatedAzure {

@@ -5,7 +5,7 @@ import { requireBoundedSize } from "./documentSize";
 import type { EmulatedAzure } from "./emulatedAzure";
 import { SUBSCRIPTION_STATES } from "./model/subscriptions";
 import { workloadSchema } from "./model/workloads";
-import { milliseconds, switchesSchema, type Switches } from "./switches";
+import { milliseconds, someSwitches, type Switches } from "./switches";
 
 const MOST_ENTRIES = 10_000;
 /** Each call, or each further entry, goes through all the entries of these lists. */
@@ -128,9 +128,7 @@ export const ENTRIES = {
             body: z.unknown().optional(),
             applied: z.boolean().optional(),
         }),
-        match.extend({ effect: z.literal("lose-reply") }),
-        match.extend({ effect: z.literal("drop") }),
-        match.extend({ effect: z.literal("foreign404") }),
+        match.extend({ effect: z.literal(["lose-reply", "drop", "foreign404"]) }),
         match.extend({ effect: z.literal("stale"), ageMs: milliseconds.optional() }),
         match.extend({ effect: z.literal("hang"), applied: z.boolean().optional() }),
         match.extend({ effect: z.literal("fail-operation"), ...wording }),
@@ -187,7 +185,7 @@ function listOf(section: Section): z.ZodType {
 
 const scenarioSchema = z.strictObject({
     seed: z.int().optional(),
-    switches: switchesSchema.partial().optional(),
+    switches: someSwitches.optional(),
     ...Object.fromEntries(SECTIONS.map((section) => [section, listOf(section).optional()])),
 });
 

@@ -1,18 +1,13 @@
 import { z } from "zod";
 import { applyEntry, ENTRIES, SECTIONS } from "../scenario";
-import { switchesSchema } from "../switches";
-import { bodyOf, type Exchange, type Route } from "./route";
+import { someSwitches } from "../switches";
+import { bodyOf, type Exchange, route, type Route } from "./route";
 
 const vmIds = z.strictObject({ ids: z.array(z.string()) });
 const resize = z.strictObject({ id: z.string(), capacity: z.int().min(0) });
 
 export function control(method: Route["method"], path: string, act: (exchange: Exchange) => unknown): Route {
-    return {
-        method,
-        path: `/_emulator/${path}`,
-        unversioned: true,
-        serve: (exchange) => ({ body: act(exchange) ?? {} }),
-    };
+    return { ...route(method, `/_emulator/${path}`, (exchange) => ({ body: act(exchange) ?? {} })), unversioned: true };
 }
 
 /** Control routes, which Azure does not have: they change and inspect the emulator, and bypass the gate. */
@@ -35,7 +30,7 @@ export const controlRoutes: Route[] = [
         return exchange.emulator.reservation(id);
     }),
     control("POST", "switches", (exchange) => {
-        exchange.emulator.configure(bodyOf(exchange, switchesSchema.partial()));
+        exchange.emulator.configure(bodyOf(exchange, someSwitches));
         return exchange.emulator.switches;
     }),
     control("DELETE", "faults", ({ emulator }) => emulator.faults.clear()),
