@@ -5,7 +5,7 @@ import type { GroupScope, Written } from "../arm";
 import { spell, type SeenGroup } from "../model/reads";
 import { invalidParameter } from "../model/refusals";
 import { GROUP_TYPE, GROUPS, groupShape, upToNewestVersion } from "./computeShapes";
-import { deletion, pollingHeaders } from "./operationRoutes";
+import { accepted, deletion } from "./operationRoutes";
 import { bodyOf, type Exchange, get, list, type Reply, route, type Route } from "./route";
 
 const GROUP = `${GROUPS}/:group`;
@@ -33,13 +33,13 @@ export const groupRoutes: Route[] = upToNewestVersion([
         const kept = keeps ? exchange.emulator.group(exchange.id)?.consumers : undefined;
         const consumers = properties?.sharingProfile?.subscriptionIds ?? [...(kept ?? [])];
         const body = withoutUndefined({ location, zones, tags, consumers, type: properties?.reservationType });
-        return accepted(exchange, await exchange.arm.putGroup(exchange.id, body), consumers);
+        return groupReply(exchange, await exchange.arm.putGroup(exchange.id, body), consumers);
     }),
     route("PATCH", GROUP, async (exchange) => {
         const { tags, properties } = bodyOf(exchange, patchBody);
         const consumers = properties?.sharingProfile?.subscriptionIds;
         const body = withoutUndefined({ tags, consumers });
-        return accepted(exchange, await exchange.arm.patchGroup(exchange.id, body), consumers);
+        return groupReply(exchange, await exchange.arm.patchGroup(exchange.id, body), consumers);
     }),
     route("DELETE", GROUP, async (exchange) => deletion(exchange, await exchange.arm.deleteGroup(exchange.id))),
     list(
@@ -65,11 +65,7 @@ function idsOnly(url: URL): GroupScope | null {
 }
 
 /** As in captured traffic, a create's reply omits the sharing profile and the reply to an empty list shows the old one. */
-function accepted(exchange: Exchange, { operation, created, seen }: Written<SeenGroup>, sent: string[] = []): Reply {
-    const consumers = created || sent.length === 0 ? seen.state.consumers : sent;
-    return {
-        status: created ? 201 : 200,
-        headers: pollingHeaders(exchange, operation),
-        body: groupShape(exchange, { ...seen, state: { ...seen.state, consumers } }),
-    };
+function groupReply(exchange: Exchange, { seen, ...started }: Written<SeenGroup>, sent: string[] = []): Reply {
+    const consumers = started.created || sent.length === 0 ? seen.state.consumers : sent;
+    return accepted(exchange, started, groupShape(exchange, { ...seen, state: { ...seen.state, consumers } }));
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { AzureError } from "../../provider/azure/port";
 import { eventRequest, metadataFault, type MetadataFault, type ScheduledEvents } from "../model/scheduledEvents";
 import { control } from "./controlRoutes";
-import { bodyOf, type Exchange, type Route } from "./route";
+import { bodyOf, type Exchange, route, type Route } from "./route";
 
 const approval = z.object({ StartRequests: z.array(z.object({ EventId: z.string() })).min(1) });
 const instance = z.strictObject({ name: z.string().min(1) });
@@ -17,29 +17,25 @@ function metadata(
     path: string,
     answer: (events: ScheduledEvents, exchange: Exchange) => unknown,
 ): Route {
-    return {
-        method,
-        path: `${BASE}/${path}`,
-        async serve(exchange) {
-            const { headers, emulator } = exchange;
-            if (headers.metadata !== "true" || headers["x-forwarded-for"]) {
-                return { status: 400, body: { error: "Bad request. Required metadata header not specified" } };
-            }
-            const fault = await emulator.scheduledEvents.admit(on);
-            switch (fault?.effect) {
-                case "error":
-                    return { status: fault.status, body: { error: "An emulated fault." } };
-                case "empty":
-                    return {};
-                case "malformed":
-                    return { body: "Service is starting" };
-                case "drop":
-                    throw new AzureError(0, "ECONNRESET", "The connection was reset.");
-                default:
-                    return { body: answer(emulator.scheduledEvents, exchange) };
-            }
-        },
-    };
+    return route(method, `${BASE}/${path}`, async (exchange) => {
+        const { headers, emulator } = exchange;
+        if (headers.metadata !== "true" || headers["x-forwarded-for"]) {
+            return { status: 400, body: { error: "Bad request. Required metadata header not specified" } };
+        }
+        const fault = await emulator.scheduledEvents.admit(on);
+        switch (fault?.effect) {
+            case "error":
+                return { status: fault.status, body: { error: "An emulated fault." } };
+            case "empty":
+                return {};
+            case "malformed":
+                return { body: "Service is starting" };
+            case "drop":
+                throw new AzureError(0, "ECONNRESET", "The connection was reset.");
+            default:
+                return { body: answer(emulator.scheduledEvents, exchange) };
+        }
+    });
 }
 
 /** The instance metadata service. It is not ARM, so the gate's log, faults and throttling do not apply. */

@@ -18,12 +18,8 @@ export const operationRoutes: Route[] = [
     ),
 ];
 
-/** The headers of an accepted write. Only a delete has `Location` as well. */
-export function pollingHeaders(
-    exchange: Exchange,
-    operation: OperationRecord,
-    withLocation = false,
-): Record<string, string> {
+/** Only a delete has `Location` as well. */
+function pollingHeaders(exchange: Exchange, operation: OperationRecord, withLocation = false): Reply["headers"] {
     const link = (monitor: string): string =>
         `${exchange.url.origin}${operationPath(operation)}?p=${operation.name}${monitor}` +
         `&api-version=${encodeURIComponent(apiVersionOf(exchange))}${signature(operation.name)}`;
@@ -32,6 +28,11 @@ export function pollingHeaders(
         "azure-asyncoperation": link(""),
         ...(withLocation && { location: link("&monitor=true") }),
     };
+}
+
+/** A resize answers 200, and already shows the new capacity, while it is still running. */
+export function accepted(exchange: Exchange, { operation, created }: Started, body: object): Reply {
+    return { status: created ? 201 : 200, headers: pollingHeaders(exchange, operation), body };
 }
 
 export function deletion(exchange: Exchange, written: Started | undefined): Reply {

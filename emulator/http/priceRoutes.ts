@@ -8,32 +8,28 @@ const WINDOWS_NAMES = { regular: "Srs Win", spot: "Series Windows VM" };
 
 /** The Retail Prices API, for filters that name one region and one size. */
 export const priceRoutes: Route[] = [
-    {
-        method: "GET",
-        path: "/api/retail/prices",
-        unversioned: true,
-        async serve(exchange: Exchange): Promise<Reply> {
-            const { arm, url } = exchange;
-            const filter = filterOf(url.searchParams.get("$filter") ?? "");
-            const { armRegionName: location, armSkuName } = filter;
-            if (location === undefined || armSkuName === undefined) {
-                throw new AzureError(501, "NotImplemented", "The emulator needs armRegionName and armSkuName.");
-            }
-            const prices = await arm.listPrices(location, armSkuName);
-            const fold = (text: unknown): unknown =>
-                apiVersionOf(exchange) < "2023" ? String(text).toLowerCase() : text;
-            const rows = prices
-                .flatMap((price) => rowsOf(price, location.toLowerCase(), arm.model.catalogue.size(armSkuName).name))
-                .filter((row) =>
-                    Object.entries(filter).every(
-                        ([field, value]) => fold(row[field === "priceType" ? "type" : field]) === fold(value),
-                    ),
-                );
-            const { items, link = null } = pageOf(exchange, rows, "$skip");
-            return { body: { BillingCurrency: "USD", Items: items, NextPageLink: link, Count: items.length } };
-        },
-    },
+    { method: "GET", path: "/api/retail/prices", unversioned: true, serve: listPrices },
 ];
+
+async function listPrices(exchange: Exchange): Promise<Reply> {
+    const { arm, url } = exchange;
+    const filter = filterOf(url.searchParams.get("$filter") ?? "");
+    const { armRegionName: location, armSkuName } = filter;
+    if (location === undefined || armSkuName === undefined) {
+        throw new AzureError(501, "NotImplemented", "The emulator needs armRegionName and armSkuName.");
+    }
+    const prices = await arm.listPrices(location, armSkuName);
+    const fold = (text: unknown): unknown => (apiVersionOf(exchange) < "2023" ? String(text).toLowerCase() : text);
+    const rows = prices
+        .flatMap((price) => rowsOf(price, location.toLowerCase(), arm.model.catalogue.size(armSkuName).name))
+        .filter((row) =>
+            Object.entries(filter).every(
+                ([field, value]) => fold(row[field === "priceType" ? "type" : field]) === fold(value),
+            ),
+        );
+    const { items, link = null } = pageOf(exchange, rows, "$skip");
+    return { body: { BillingCurrency: "USD", Items: items, NextPageLink: link, Count: items.length } };
+}
 
 function filterOf(text: string): Record<string, string> {
     const clauses = [...text.matchAll(CLAUSE)];

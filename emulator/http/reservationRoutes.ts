@@ -1,10 +1,8 @@
 import { z } from "zod";
 import { withoutUndefined } from "../../provider/json";
-import type { Written } from "../arm";
-import type { SeenReservation } from "../model/reads";
 import { GROUPS, reservationShape, upToNewestVersion } from "./computeShapes";
-import { deletion, pollingHeaders } from "./operationRoutes";
-import { bodyOf, type Exchange, get, list, type Reply, route, type Route } from "./route";
+import { accepted, deletion } from "./operationRoutes";
+import { bodyOf, get, list, route, type Route } from "./route";
 
 const RESERVATIONS = `${GROUPS}/:group/capacityReservations`;
 const RESERVATION = `${RESERVATIONS}/:reservation`;
@@ -33,12 +31,14 @@ export const reservationRoutes: Route[] = upToNewestVersion([
             zone: zones[0],
             schedule: properties?.scheduleProfile,
         });
-        return accepted(exchange, await exchange.arm.putReservation(exchange.id, body));
+        const written = await exchange.arm.putReservation(exchange.id, body);
+        return accepted(exchange, written, reservationShape(exchange, written.seen));
     }),
     route("PATCH", RESERVATION, async (exchange) => {
         const { sku, tags } = bodyOf(exchange, patchBody);
         const body = withoutUndefined({ capacity: sku?.capacity, sku: sku?.name, tags });
-        return accepted(exchange, await exchange.arm.patchReservation(exchange.id, body));
+        const written = await exchange.arm.patchReservation(exchange.id, body);
+        return accepted(exchange, written, reservationShape(exchange, written.seen));
     }),
     route("DELETE", RESERVATION, async (exchange) =>
         deletion(exchange, await exchange.arm.deleteReservation(exchange.id)),
@@ -49,12 +49,3 @@ export const reservationRoutes: Route[] = upToNewestVersion([
         (seen, exchange) => reservationShape(exchange, seen, true),
     ),
 ]);
-
-/** A resize answers 200, and already shows the new capacity, while it is still running. */
-function accepted(exchange: Exchange, { operation, created, seen }: Written<SeenReservation>): Reply {
-    return {
-        status: created ? 201 : 200,
-        headers: pollingHeaders(exchange, operation),
-        body: reservationShape(exchange, seen),
-    };
-}

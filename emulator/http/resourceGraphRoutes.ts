@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { bodyOf, type Exchange, type Reply, type Route } from "./route";
+import { bodyOf, route, type Route } from "./route";
 
 const LITERAL = String.raw`("(?:[^"\\]|\\["\\])*")`;
 const EVICTION_RATE = new RegExp(
@@ -15,23 +15,15 @@ const REQUEST = z.object({
 });
 
 export const resourceGraphRoutes: Route[] = [
-    {
-        method: "POST",
-        path: "/providers/Microsoft.ResourceGraph/resources",
-        async serve(exchange: Exchange): Promise<Reply> {
-            const request = bodyOf(exchange, REQUEST);
-            const [sku, location] =
-                EVICTION_RATE.exec(request.query)
-                    ?.slice(1)
-                    .map((literal) => JSON.parse(literal) as string) ?? [];
-            if (sku === undefined || location === undefined) {
-                return { body: await exchange.emulator.resourceGraph.query(request, exchange.channel) };
-            }
-            const evictionRate = await exchange.arm.getEvictionRate(location, sku);
-            const data = evictionRate === undefined ? [] : [{ evictionRate }];
-            return {
-                body: { totalRecords: data.length, count: data.length, resultTruncated: "false", data, facets: [] },
-            };
-        },
-    },
+    route("POST", "/providers/Microsoft.ResourceGraph/resources", async (exchange) => {
+        const request = bodyOf(exchange, REQUEST);
+        const literals = EVICTION_RATE.exec(request.query)?.slice(1) ?? [];
+        const [sku, location] = literals.map((literal) => JSON.parse(literal) as string);
+        if (sku === undefined || location === undefined) {
+            return { body: await exchange.emulator.resourceGraph.query(request, exchange.channel) };
+        }
+        const evictionRate = await exchange.arm.getEvictionRate(location, sku);
+        const data = evictionRate === undefined ? [] : [{ evictionRate }];
+        return { body: { totalRecords: data.length, count: data.length, resultTruncated: "false", data, facets: [] } };
+    }),
 ];

@@ -7,8 +7,7 @@ import {
     type QuotaRequest,
     type SupportCase,
 } from "../../provider/azure/port";
-import { SECOND } from "../../provider/runtime/clock";
-import type { Clock } from "../../provider/runtime/clock";
+import { type Clock, SECOND } from "../../provider/runtime/clock";
 import type { Switches } from "../switches";
 import type { Catalogue } from "./catalogue";
 import type { Subscriptions } from "./subscriptions";

@@ -50,7 +50,7 @@ export class ResourceGraph {
     private answer({ query: text, subscriptions: named, options = {} }: GraphRequest, moment: Moment): object {
         const { model } = this.gate;
         const query = parseQuery(text);
-        const list = RESOURCES.get(`${query.table} ${query.type}`);
+        const list = RESOURCES[`${query.table} ${query.type}`];
         if (!list) throw unsupported(`${query.type} in ${query.table}`);
 
         const subscriptions = this.readable(named, query.type);

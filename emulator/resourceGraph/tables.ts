@@ -23,53 +23,40 @@ export interface Visible {
 }
 
 /** By table and type. */
-export const RESOURCES = new Map<string, (visible: Visible) => Resource[]>([
-    [
-        "resourcecontainers microsoft.resources/subscriptions",
-        ({ subscriptions }) =>
-            [...subscriptions].map(({ id, name = id }) => ({
-                id: `/subscriptions/${id}`,
-                location: "",
-                fields: () => ({ name }),
+export const RESOURCES: Record<string, (visible: Visible) => Resource[]> = {
+    "resourcecontainers microsoft.resources/subscriptions": ({ subscriptions }) =>
+        [...subscriptions].map(({ id, name = id }) => ({
+            id: `/subscriptions/${id}`,
+            location: "",
+            fields: () => ({ name }),
+        })),
+    "resources microsoft.compute/capacityreservationgroups": ({ model, moment, subscriptions }) =>
+        seeGroups([...model.inventory.groups.values()], moment)
+            .filter(({ slot }) => subscriptions.has(slot.subscription))
+            .map(({ slot: { id }, state: { location, zones, tags } }) => ({
+                id,
+                location,
+                fields: () => ({ zones, tags }),
             })),
-    ],
-    [
-        "resources microsoft.compute/capacityreservationgroups",
-        ({ model, moment, subscriptions }) =>
-            seeGroups([...model.inventory.groups.values()], moment)
-                .filter(({ slot }) => subscriptions.has(slot.subscription))
-                .map(({ slot, state: { location, zones, tags } }) => ({
-                    ...{ id: slot.id, location },
-                    fields: () => ({ zones, tags }),
-                })),
-    ],
-    [
-        "resources microsoft.compute/virtualmachines",
-        ({ model, vms }) =>
-            vms
-                .filter((vm) => !isUniform(vm.workload))
-                .map((vm) => ({ id: vm.id, location: vm.location, fields: () => vmFields(model, vm) })),
-    ],
-    [
-        "computeresources microsoft.compute/virtualmachinescalesets/virtualmachines",
-        ({ model, vms }) =>
-            vms
-                .filter((vm) => isUniform(vm.workload))
-                .map((vm) => ({
-                    ...{ id: vm.id.toLowerCase(), location: vm.location },
-                    fields: () => ({ zones: zonesOf(vm), sku: { name: sizeOf(model, vm) }, properties: powerOf(vm) }),
-                })),
-    ],
-    [
-        "resources microsoft.compute/virtualmachinescalesets",
-        ({ model, vms }) =>
-            scaleSetsOf(vms).map((set) => ({
-                ...{ id: set.id, location: set.first.location },
-                fields: () => scaleSetFields(model, set),
+    "resources microsoft.compute/virtualmachines": ({ model, vms }) =>
+        vms
+            .filter((vm) => !isUniform(vm.workload))
+            .map((vm) => ({ id: vm.id, location: vm.location, fields: () => vmFields(model, vm) })),
+    "computeresources microsoft.compute/virtualmachinescalesets/virtualmachines": ({ model, vms }) =>
+        vms
+            .filter((vm) => isUniform(vm.workload))
+            .map((vm) => ({
+                ...{ id: vm.id.toLowerCase(), location: vm.location },
+                fields: () => ({ zones: zonesOf(vm), sku: { name: sizeOf(model, vm) }, properties: powerOf(vm) }),
             })),
-    ],
-    ["resources microsoft.containerservice/managedclusters", clusters],
-]);
+    "resources microsoft.compute/virtualmachinescalesets": ({ model, vms }) =>
+        scaleSetsOf(vms).map((set) => ({
+            id: set.id,
+            location: set.first.location,
+            fields: () => scaleSetFields(model, set),
+        })),
+    "resources microsoft.containerservice/managedclusters": clusters,
+};
 
 /** The fields that a VM and a scale set's `virtualMachineProfile` share. */
 export function profileShape(spot: boolean, groupId: string | undefined): object {
@@ -149,25 +136,22 @@ function scaleSetFields(model: Model, { first, count, zones }: ScaleSet): object
 
 function clusters({ model, vms }: Visible): Resource[] {
     const pools = scaleSetsOf(vms).flatMap((set) => {
-        const { subscription, workload } = set.first;
-        const path = `Microsoft.ContainerService/managedClusters/${workload.nodePool?.cluster}`;
-        return workload.nodePool
-            ? [{ ...set, ...workload.nodePool, clusterId: workloadId(subscription.id, path) }]
-            : [];
+        const { nodePool } = set.first.workload;
+        const path = `Microsoft.ContainerService/managedClusters/${nodePool?.cluster}`;
+        return nodePool ? { ...set, ...nodePool, clusterId: workloadId(set.first.subscription.id, path) } : [];
     });
-    return [...groupBy(pools, (pool) => pool.clusterId)].flatMap(([id, own]) =>
-        own.slice(0, 1).map(({ first: { location }, cluster, identity = "UserAssigned" }) => {
-            const agentPoolProfiles = own.map(({ name, first, count, zones }) => ({
-                ...{ name, count, vmSize: first.size.name, type: "VirtualMachineScaleSets" },
-                availabilityZones: zones.length > 0 ? zones : undefined,
-                capacityReservationGroupID: groupOf(model, first),
-                scaleSetPriority: has(first, "spot") ? "Spot" : undefined,
-                proximityPlacementGroupID: reference(first, "proximityPlacementGroup", "proximityPlacementGroups")?.id,
-                hostGroupID: reference(first, "dedicatedHost", "hostGroups")?.id,
-                enableUltraSSD: has(first, "ultraDisk"),
-            }));
-            const properties = { nodeResourceGroup: nodeResourceGroup(cluster), agentPoolProfiles };
-            return { id, location, fields: () => ({ identity: { type: identity }, properties }) };
-        }),
-    );
+    return [...groupBy(pools, (pool) => pool.clusterId)].map(([id, own]) => {
+        const { first, cluster, identity = "UserAssigned" } = own[0]!;
+        const agentPoolProfiles = own.map(({ name, first, count, zones }) => ({
+            ...{ name, count, vmSize: first.size.name, type: "VirtualMachineScaleSets" },
+            availabilityZones: zones.length > 0 ? zones : undefined,
+            capacityReservationGroupID: groupOf(model, first),
+            scaleSetPriority: has(first, "spot") ? "Spot" : undefined,
+            proximityPlacementGroupID: reference(first, "proximityPlacementGroup", "proximityPlacementGroups")?.id,
+            hostGroupID: reference(first, "dedicatedHost", "hostGroups")?.id,
+            enableUltraSSD: has(first, "ultraDisk"),
+        }));
+        const properties = { nodeResourceGroup: nodeResourceGroup(cluster), agentPoolProfiles };
+        return { id, location: first.location, fields: () => ({ identity: { type: identity }, properties }) };
+    });
 }

@@ -1,4 +1,4 @@
-import type { Engine, EngineOptions } from "../../autopilot/pulumi/engine";
+import type { Engine, EngineFailure, EngineOptions } from "../../autopilot/pulumi/engine";
 import { type Launch, type Lock, saveLaunches, tookLock, unfinishedLaunches } from "../../autopilot/pulumi/locks";
 import type { Clock } from "../../provider/runtime/clock";
 import type { RunContext } from "../../provider/protocol/runContext";
@@ -16,8 +16,6 @@ export interface Backend {
     ): Promise<Error | undefined>;
 }
 
-type Failure = Awaited<ReturnType<Engine["refresh"]>>;
-
 export const SIMULATED_HOST = "simulation";
 
 /** In the place of the Automation API: it records its launches, and clears only a lock that one of them took. */
@@ -25,7 +23,7 @@ export async function openSimulatedEngine(backend: Backend, clock: Clock, option
     const { run, lease, store } = options;
     const launches = await unfinishedLaunches(store);
 
-    async function operate(operation: "refresh" | "up"): Promise<Failure> {
+    async function operate(operation: "refresh" | "up"): Promise<EngineFailure | undefined> {
         const { lock } = backend;
         if (lock) {
             const reason = `The stack is locked by pid ${lock.pid}. If that process has ended, run \`pulumi cancel\`.`;

@@ -235,11 +235,8 @@ export class SimulatedStack {
         }
         this.pending = before ? "updating" : "creating";
         try {
-            this.save(
-                host,
-                inputs,
-                await (before ? lifecycle.update(host, before, inputs) : lifecycle.create(host, inputs)),
-            );
+            const state = await (before ? lifecycle.update(host, before, inputs) : lifecycle.create(host, inputs));
+            this.save(host, inputs, state);
         } catch (error) {
             if (error instanceof lifecycle.Unfinished) this.save(host, inputs, error.state);
             throw error;
