@@ -12,7 +12,7 @@ import { replacedAt } from "../../provider/declaration/secrets";
 import { snapshotOf } from "../../provider/state/snapshot";
 import { SECRET_VARIABLES } from "../alerts/receivers";
 import { type Refusal, refusalsIn } from "./drift";
-import { dryRun } from "./dryRun";
+import { dryRun } from "./preview";
 import { endPulumi, watchingLaunches } from "./launch";
 import type { Lease } from "../lease/lease";
 import { type Launch, locksIn, saveLaunches, tickMessage, unfinishedLaunches } from "./locks";
@@ -77,10 +77,8 @@ export async function openEngine(address: StackAddress, options: EngineOptions):
         saved = saved.then(() => (lease.held ? saveLaunches(store, next) : undefined)).catch(() => undefined);
     };
     const onLaunch = (child: ChildProcess): void => {
-        remember([
-            ...launches,
-            { tick: lease.id, host: hostname(), pid: child.pid!, startedUtc: new Date().toISOString() },
-        ]);
+        const startedUtc = new Date().toISOString();
+        remember([...launches, { tick: lease.id, host: hostname(), pid: child.pid!, startedUtc }]);
         const interrupt = (): void => endPulumi(child);
         guard.revoked.addEventListener("abort", interrupt);
         child.once("exit", () => guard.revoked.removeEventListener("abort", interrupt));
@@ -96,7 +94,7 @@ export async function openEngine(address: StackAddress, options: EngineOptions):
     async function refusalsAmong(targets: string[]): Promise<Refusal[]> {
         if (targets.length === 0 || interruption()) return [];
         const env = environmentOf({ ...run, dryRun: true });
-        const preview = await dryRun(address, { targets, env, folder, signal: guard.revoked });
+        const preview = await dryRun(address, targets, env, join(folder, "events.jsonl"), guard.revoked);
         if (interruption()) return [];
         const refusals = refusalsIn(preview, targets);
         const rest = targets.filter((target) => !refusals.some(({ urn }) => urn === target));

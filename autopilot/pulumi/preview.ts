@@ -1,6 +1,5 @@
 import execa from "execa";
-import { contextOf } from "../../provider/protocol/runContext";
-import { runVariableOf } from "../../provider/protocol/runVariable";
+import { readFile, rm } from "node:fs/promises";
 import type { Preview } from "./drift";
 import { endPulumi } from "./launch";
 import type { StackAddress } from "./project";
@@ -27,20 +26,28 @@ export async function jsonPreview(
     return { failed, steps, diagnostics };
 }
 
-export interface ValidatingPreview {
-    /** Every resource that the program declares, with its checked inputs. */
-    resources: { urn: string; type: string; inputs?: unknown }[];
-    /** Pulumi's error messages, if the preview failed. */
-    failure?: string;
+interface OutputsEvent {
+    resOutputsEvent?: { metadata: { type: string; old?: { outputs?: object }; new?: { outputs?: object } } };
 }
 
-/** A preview of kind `validate`. */
-export async function validatingPreview(address: StackAddress): Promise<ValidatingPreview> {
-    const env = { ...runVariableOf(contextOf({ kind: "validate" })), PULUMI_SKIP_UPDATE_CHECK: "true" };
-    const { failed, steps, diagnostics } = await jsonPreview(address, env);
-    const errors = diagnostics.filter(({ severity }) => severity === "error").map(({ message }) => message?.trim());
-    return {
-        resources: steps.flatMap(({ urn, newState }) => (newState ? { ...newState, urn } : [])),
-        failure: failed ? errors.join("\n").trim() : undefined,
-    };
+/** Previews a tick's `up`. Only the JSON of a preview has a resource's options, and only its events have outputs. */
+export async function dryRun(
+    address: StackAddress,
+    targets: string[],
+    env: Record<string, string>,
+    eventLog: string,
+    signal: AbortSignal,
+): Promise<Preview> {
+    const flags = ["--event-log", eventLog, ...targets.flatMap((urn) => ["--target", urn])];
+    const preview = await jsonPreview(address, { ...env, PULUMI_DEBUG_COMMANDS: "true" }, flags, signal);
+    const events = await readFile(eventLog, "utf8").catch(() => "");
+    await rm(eventLog, { force: true });
+
+    if (preview.failed) return preview;
+    const root = events
+        .split("\n")
+        .filter((line) => line.includes("resOutputsEvent"))
+        .map((line) => (JSON.parse(line) as OutputsEvent).resOutputsEvent?.metadata)
+        .findLast((step) => step?.type === "pulumi:pulumi:Stack");
+    return { ...preview, outputs: { old: root?.old?.outputs, new: root?.new?.outputs } };
 }
