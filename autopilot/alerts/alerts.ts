@@ -159,24 +159,19 @@ function withCondition(old: Watched | undefined, found: Condition, unreadRows: s
         return { watched: { ...current, flapping, notified: { extent, at: now } }, change: { ...notice, flapping } };
     }
     const { notified = { extent, at: now } } = old;
+    const told = notified.extent;
     const isStale = now - notified.at >= DAY && unreadRows.length === 0;
-    const worse = Object.entries(extent).some(([key, count]) => count >= WORSE_FACTOR * (notified.extent[key] ?? 0));
+    const worse = Object.entries(extent).some(([key, count]) => count >= WORSE_FACTOR * (told[key] ?? 0));
     const watched = { ...current, flapping: old.flapping, notified };
-    if (worse) watched.notified = { extent: highest(notified.extent, extent), at: now };
+    if (worse) watched.notified = { extent: { ...told, ...compared(Math.max, told, extent) }, at: now };
     // The worst of days ago must not hide that things have since got better, and then worse.
-    else if (isStale) watched.notified = { extent: lowest(notified.extent, extent), at: now };
+    else if (isStale) watched.notified = { extent: compared(Math.min, told, extent), at: now };
     return { watched, change: worse ? { ...notice, worse, flapping: old.flapping } : undefined };
 }
 
-function highest(a: Extent, b: Extent): Extent {
-    return {
-        ...a,
-        ...Object.fromEntries(Object.entries(b).map(([key, count]) => [key, Math.max(count, a[key] ?? 0)])),
-    };
-}
-
-function lowest(a: Extent, b: Extent): Extent {
-    return Object.fromEntries(Object.entries(b).map(([key, count]) => [key, Math.min(count, a[key] ?? 0)]));
+/** Each figure of `b`, against the same one of `a`. */
+function compared(pick: typeof Math.max, a: Extent, b: Extent): Extent {
+    return Object.fromEntries(Object.entries(b).map(([key, count]) => [key, pick(count, a[key] ?? 0)]));
 }
 
 /** A tick whose clock was ahead must not put off an alert, or its end, until that day comes. */

@@ -5,10 +5,11 @@ import { firstFew, groupBy } from "../../provider/planning/collections";
 import { dollars } from "../../provider/planning/cost";
 import { isLossRecent } from "../../provider/planning/losses";
 import { type BufferSnapshot, monthlyCostOfRows, type RowSnapshot } from "../../provider/state/snapshot";
-import { useBySize } from "../metrics/teamUse";
+import { shownCount, useBySize } from "../metrics/teamUse";
 import type { AlertKind, Condition, Finding } from "./alerts";
 import { figuresOf, freeIn, sizeKey } from "./figures";
 import { guaranteeAtRisk, overMax } from "./teams";
+import { weighted } from "../../provider/planning/rows";
 
 export interface Thresholds {
     /**
@@ -100,13 +101,13 @@ function lowFree(buffer: BufferSnapshot): Finding | undefined {
     const low = Object.entries(buffer.minFree).flatMap(([sku, minFree]) => {
         const rows = buffer.rows.filter((row) => (row.fallbackFor ?? row.sku) === sku);
         // All that an unread row holds may be free, so it raises no alert that a read would not.
-        const free = weighted(rows, (row) => (row.unread ? row.held : freeIn(row)));
+        const free = shownCount(weighted(rows, (row) => (row.unread ? row.held : freeIn(row))));
         return free < minFree ? [{ sku, minFree, free, rows }] : [];
     });
     if (low.length === 0) return undefined;
     const counts = low.map(({ sku, free, rows }) => {
         const bound = rows.some((row) => row.unread) ? "at most " : "";
-        return `${sku} has ${bound}${free} free of ${weighted(rows, (row) => row.held)} held`;
+        return `${sku} has ${bound}${free} free of ${shownCount(weighted(rows, (row) => row.held))} held`;
     });
     const extent: Record<string, number> = {};
     for (const { sku, minFree, free } of low) {
@@ -120,11 +121,6 @@ function lowFree(buffer: BufferSnapshot): Finding | undefined {
     return { ...figuresOf(buffer, rows, (row) => row.held), message, extent };
 }
 
-/** In instances of the declared size, over it and its fallbacks. */
-function weighted(rows: RowSnapshot[], measure: Measure): number {
-    return Number(sum(rows.map((row) => measure(row) * (row.weight ?? 1))).toFixed(2));
-}
-
 function capacityLost(buffer: BufferSnapshot, now: number): Finding | undefined {
     const lostIn: Measure = (row) => (row.lost && isLossRecent(row, now) ? row.lost.from - row.lost.to : 0);
     return inRows(buffer, lostIn, (rows) => {
@@ -136,9 +132,8 @@ function capacityLost(buffer: BufferSnapshot, now: number): Finding | undefined 
 }
 
 function unshared({ sharingNotes = [], unsharedCount }: BufferSnapshot): Finding | undefined {
-    return sharingNotes.length > 0
-        ? { message: sharingNotes.join(" "), extent: { consumers: unsharedCount } }
-        : undefined;
+    if (sharingNotes.length === 0) return undefined;
+    return { message: sharingNotes.join(" "), extent: { consumers: unsharedCount } };
 }
 
 function stranded({ stranded, strandedNotes }: BufferSnapshot): Finding | undefined {

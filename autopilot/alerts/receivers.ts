@@ -125,8 +125,8 @@ function usableUrl(address: string): URL | undefined {
 function post(variable: string, url: URL | undefined, body: object): Promise<number> {
     if (!url) throw new Error(`${variable} must be an https:// URL.`);
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- Most ticks send nothing, and the SDK is slow to load.
-    const { sendJson } = require("./sendJson") as typeof import("./sendJson");
-    return sendJson(url, body);
+    const { send } = require("./sendJson") as typeof import("./sendJson");
+    return send("POST", url, "application/json", JSON.stringify(body));
 }
 
 function accepted(status: number): number {

@@ -6,10 +6,6 @@ import { connectionFailure, networkClient, requireReadableProxy } from "../../pr
 
 const TIMEOUT_MS = 10_000;
 
-export function sendJson(url: URL, json: object): Promise<number> {
-    return send("POST", url, "application/json", JSON.stringify(json));
-}
-
 /** Sends once and gives the status. The pipeline has no policy that would log the address or follow a redirect. */
 export async function send(method: "POST" | "PUT", url: URL, contentType: string, body: string): Promise<number> {
     requireReadableProxy();

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { pid } from "node:process";
 import { isRecord } from "../../provider/json";
 import { type Clock, MINUTE, MOST_SKEW, SECOND } from "../../provider/runtime/clock";
 import type { Store, Versioned } from "../store";
@@ -58,14 +59,7 @@ export class Lease {
                 if (changed) continue;
             } else if (current?.value && current.value.until > clock.now()) return current.value;
             const since = clock.now();
-            const holder = {
-                id: randomUUID(),
-                role,
-                host: hostname(),
-                pid: process.pid,
-                since,
-                until: since + LEASE_MS,
-            };
+            const holder = { id: randomUUID(), role, host: hostname(), pid, since, until: since + LEASE_MS };
             const version = await store.put("lease", holder, current?.version);
             if (!version) continue;
             if (current?.damaged !== undefined) await keepDamaged(store, "lease", current.damaged);

@@ -1,6 +1,6 @@
 import { SECOND, systemClock } from "../../provider/runtime/clock";
 import { TICK } from "../../provider/protocol/runContext";
-import { TickRecorder } from "../tick/recorder";
+import { type LogLine, TickRecorder } from "../tick/recorder";
 import { describeHolder, Lease } from "./lease";
 import { unfinishedLaunches } from "../pulumi/locks";
 import { setAsideDamaged } from "../store/setAside";
@@ -20,12 +20,8 @@ export async function withLease<T>(options: LeaseOptions, work: () => Promise<T>
     const store = await openStore({ warn: tell, ...options });
     const lease = await waitForLease(store, options);
     await setAsideDamaged(store, lease, tell);
-    const recorder = await TickRecorder.open({
-        stack,
-        store,
-        clock: systemClock,
-        log: ({ message }) => tell(String(message)),
-    });
+    const log = ({ message }: LogLine): void => tell(String(message));
+    const recorder = await TickRecorder.open({ stack, store, clock: systemClock, log });
     // Log before the work, because a destroy deletes the attempts, and after it, so that `log` shows them at once.
     const record = (): Promise<void> =>
         recorder.trying(
@@ -60,12 +56,7 @@ async function recover(store: Store, lease: Lease, options: LeaseOptions): Promi
     // With no target, a refresh would take in the whole stack.
     if (deployed.buffers.length === 0) return;
     const { openEngine } = await import("../pulumi/engine.js");
-    const engine = await openEngine(options, {
-        run: { ...TICK, readAll: true },
-        deployed,
-        lease,
-        store,
-        note: options.tell,
-    });
+    const run = { ...TICK, readAll: true };
+    const engine = await openEngine(options, { run, deployed, lease, store, note: options.tell });
     await engine.refresh(deployed.buffers).finally(() => engine.close());
 }

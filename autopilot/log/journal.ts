@@ -38,11 +38,10 @@ export function newEntries(
 ): { entries: LogEntry[]; bookmarks: LogCursors } {
     const entries: LogEntry[] = [];
     const bookmarks: LogCursors = {};
-    const about = (instanceId: string, buffer: string, id: string, at = now) =>
-        ({ v: LOG_VERSION, id: `${instanceId}-${id}`, atUtc: new Date(at).toISOString(), buffer, instanceId }) as const;
 
     for (const buffer of buffers) {
         const { instanceId, name, location, attemptHistory: attempts, attemptCount } = buffer;
+        const about = (id: string, at = now) => stampOf(instanceId, name, id, at);
         const mark = before[instanceId];
         const { count = 0, at: markedAt = 0 } = mark?.attempts ?? {};
         const lastAt = isFuture(markedAt, now) ? 0 : markedAt;
@@ -52,19 +51,14 @@ export function newEntries(
         const first = attempts[0];
         if (first && first.number > count) {
             const message = `${first.number - count} attempts are missing: the state dropped them before a tick came.`;
-            entries.push({
-                ...about(instanceId, name, `${serial(count)}-gap`, first.attempt.at),
-                kind: "note",
-                message,
-            });
+            entries.push({ ...about(`${serial(count)}-gap`, first.attempt.at), kind: "note", message });
         }
         // A state that was restored from a backup uses its numbers again, but not its times.
-        for (const { number, attempt } of attempts.filter(
-            ({ number, attempt }) => number >= count || timeOf(attempt) > lastAt,
-        )) {
+        for (const { number, attempt } of attempts) {
+            if (number < count && timeOf(attempt) <= lastAt) continue;
             const { at, subscriptionId, shard, sku, zone, action, from, to, outcome, detail, unattended } = attempt;
             entries.push({
-                ...about(instanceId, name, serial(number), at),
+                ...about(serial(number), at),
                 kind: "attempt",
                 by: unattended ? "tick" : "person",
                 ...{ subscriptionId, shard, sku, zone, action, from, to, outcome, detail },
@@ -84,43 +78,44 @@ export function newEntries(
         const teams = buffer.teams && digest(buffer.teams, 12);
         const usageRestMs = teams === mark?.teams ? HOUR : 0;
         const usage = usageOf(current).map((use): [string, Written] => {
-            const entry = { ...about(instanceId, name, `use-${digest(use.sku, 8)}`), kind: "usage", ...use } as const;
+            const entry = { ...about(`use-${digest(use.sku, 8)}`), kind: "usage", ...use } as const;
             return [use.sku, write(entry, use, mark?.usage[use.sku], usageRestMs)];
         });
         const deployed = Object.keys(before).length > 0 ? lateDeployment(buffer, mark, now) : undefined;
         if (deployed) {
-            const stamp = about(instanceId, name, `${serial(attemptCount)}-${DEPLOYED}`, deployed.to);
+            const stamp = about(`${serial(attemptCount)}-${DEPLOYED}`, deployed.to);
             const previousUntilUtc = new Date(deployed.from).toISOString();
             entries.push({ ...stamp, kind: "observation", ...observationOf(buffer), previousUntilUtc });
         }
         const id = `seen-${serial(attemptCount)}-${digest(seen, 8)}`;
+        const previous = deployed ? undefined : mark?.observation;
         bookmarks[instanceId] = {
             ...{ name, location, seenAt: now },
             attempts: {
                 count: attemptCount,
                 at: attempts.reduce((at, { attempt }) => Math.max(at, timeOf(attempt)), lastAt),
             },
-            observation: write(
-                { ...about(instanceId, name, id), kind: "observation", ...seen },
-                seen,
-                deployed ? undefined : mark?.observation,
-                0,
-            ),
+            observation: write({ ...about(id), kind: "observation", ...seen }, seen, previous, 0),
             usage: Object.fromEntries(usage),
-            ...(teams && { teams }),
+            teams,
         };
     }
     for (const [instanceId, { name, location, seenAt }] of Object.entries(before).filter(([id]) => !bookmarks[id])) {
         const previousUntilUtc = seenAt === undefined ? undefined : new Date(Math.min(seenAt, now)).toISOString();
-        entries.push({
-            ...about(instanceId, name, "gone"),
-            kind: "observation",
-            location,
-            sizes: [],
-            previousUntilUtc,
-        });
+        const stamp = stampOf(instanceId, name, "gone", now);
+        entries.push({ ...stamp, kind: "observation", location, sizes: [], previousUntilUtc });
     }
     return { entries, bookmarks };
+}
+
+function stampOf(instanceId: string, buffer: string, id: string, at: number) {
+    return {
+        v: LOG_VERSION,
+        id: `${instanceId}-${id}`,
+        atUtc: new Date(at).toISOString(),
+        buffer,
+        instanceId,
+    } as const;
 }
 
 /** The first and the last change of a count by deployments that no tick followed in time. The state shows their result. */

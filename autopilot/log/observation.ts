@@ -40,35 +40,24 @@ export function observationOf(
 
 function scarcestQuotas({ quotas = [] }: BufferSnapshot): QuotaObservation[] | undefined {
     const all = [...quotas].sort((a, b) => a.limit - a.used - (b.limit - b.used));
-    const scarcest = [...groupBy(all, ({ name, location = "" }) => `${name} ${location}`).values()].flatMap((ofName) =>
-        ofName.slice(0, 1),
-    );
-    if (scarcest.length === 0) return undefined;
-    return scarcest.map(({ name, location, subscriptionId, used, limit }) => ({
-        name,
-        ...(location && { location }),
-        subscriptionId,
-        used,
-        limit,
-    }));
+    const scarcest = [...groupBy(all, ({ name, location = "" }) => `${name} ${location}`).values()].map(([first]) => {
+        const { name, location, subscriptionId, used, limit } = first!;
+        return { name, location, subscriptionId, used, limit };
+    });
+    return scarcest.length > 0 ? scarcest : undefined;
 }
 
 function inZone(zone: string | undefined, rows: RowSnapshot[]): ZoneObservation {
-    const causes = [
-        ...groupBy(
-            rows.filter((row) => row.missing),
-            causeOf,
-        ),
-    ];
+    const lacking = rows.filter((row) => row.missing);
+    const causes = [...groupBy(lacking, causeOf)];
     const short = causes.map(([cause, rows]) => [cause, sum(rows.map((row) => row.missing))] as const);
-    const covered = sum(rows.map((row) => row.covered ?? 0));
     return {
         zone,
         target: sum(rows.map((row) => row.targetCount)),
         held: sum(rows.map((row) => row.held)),
         consumed: sum(rows.map((row) => row.consumedCount ?? 0)),
         idle: sum(rows.map((row) => row.idle)),
-        ...(covered > 0 && { covered }),
+        covered: sum(rows.map((row) => row.covered ?? 0)) || undefined,
         short: short.length > 0 ? Object.fromEntries(short) : undefined,
         unknownRows: rows.filter((row) => row.consumedCount === undefined).length || undefined,
     };

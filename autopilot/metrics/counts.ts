@@ -2,6 +2,7 @@ import { sum } from "../../provider/planning/apportion";
 import { groupBy } from "../../provider/planning/collections";
 import { weighted } from "../../provider/planning/rows";
 import { type BufferSnapshot, monthlyCostOfRows, type RowSnapshot } from "../../provider/state/snapshot";
+import { freeIn } from "../alerts/figures";
 
 /** Sums over rows. A sum is absent if any of its rows' figures is unknown. */
 export interface Counts {
@@ -46,10 +47,7 @@ export function sizeCountsOf(buffer: BufferSnapshot): SizeCounts[] {
 }
 
 function minFreeOf({ minFree, rows }: BufferSnapshot, sku: string): number | undefined {
-    const onFallbacks = weighted(
-        rows.filter((row) => row.fallbackFor === sku),
-        (row) => (row.condition === "failed" ? 0 : row.idle),
-    );
+    const onFallbacks = weighted(rows, (row) => (row.fallbackFor === sku ? freeIn(row) : 0));
     return minFree[sku] && Math.max(0, minFree[sku] - onFallbacks);
 }
 
@@ -74,8 +72,7 @@ function countsOf(rows: RowSnapshot[]): Counts {
         held: total(isHeldKnown, (row) => row.held),
         short: total(isHeldKnown, (row) => row.missing),
         used: total(isUseKnown, (row) => row.consumedCount ?? 0),
-        // No VM can start on a `Failed` reservation.
-        free: total(isUseKnown, (row) => (row.condition === "failed" ? 0 : row.idle)),
+        free: total(isUseKnown, freeIn),
         overallocated: total(isUseKnown, (row) => Math.max(0, (row.consumedCount ?? 0) - row.held)),
         unknownRows,
         readAt: earliest(placed.map((row) => row.readAt)),

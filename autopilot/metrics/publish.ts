@@ -6,6 +6,7 @@ import type { Cycle, TickDeps } from "../tick/cycle";
 import { saveLastTick } from "./lastTick";
 import { samplesOf } from "./samples";
 import { type MetricsSettings, PUSHGATEWAY_VARIABLE } from "./settings";
+import { warnIfFails } from "../tick/recorder";
 
 export interface PublishDeps extends Pick<TickDeps, "stack" | "store" | "clock" | "log" | "read"> {
     identify(): Promise<StackIdentity>;
@@ -13,17 +14,7 @@ export interface PublishDeps extends Pick<TickDeps, "stack" | "store" | "clock" 
 
 /** Records that a tick ended, and delivers its metrics. It does not reject, and one destination's fault stops no other. */
 export async function publishTick(tick: Cycle, deps: PublishDeps, settings: MetricsSettings): Promise<void> {
-    async function trying(purpose: string, work: () => unknown): Promise<void> {
-        try {
-            await work();
-        } catch (error) {
-            deps.log({
-                event: "warning",
-                stack: deps.stack,
-                message: `Cannot ${purpose}: ${(error as Error).message}`,
-            });
-        }
-    }
+    const trying = (purpose: string, work: () => unknown): Promise<void> => warnIfFails(deps, purpose, work);
     const lastTick = { at: deps.clock.now(), outcome: tick.outcome };
     await trying("record the tick's time", () => saveLastTick(deps.store, lastTick));
 

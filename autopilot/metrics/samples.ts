@@ -63,29 +63,27 @@ export function samplesOf({ identity, buffers, alerts = [], lastTick }: Measured
 }
 
 function bufferSamples(snapshot: BufferSnapshot, buffer: Sample["labels"]): Sample[] {
-    const sizes = sizeCountsOf(snapshot).flatMap(({ location, sku, minFree, idleMonthlyCost, zones }) => {
-        return [
-            ...known(
-                { ...buffer, location, sku },
-                { min_free_instances: minFree, idle_monthly_cost_dollars: idleMonthlyCost },
+    const sizes = sizeCountsOf(snapshot).flatMap(({ location, sku, minFree, idleMonthlyCost, zones }) => [
+        ...known(
+            { ...buffer, location, sku },
+            { min_free_instances: minFree, idle_monthly_cost_dollars: idleMonthlyCost },
+        ),
+        ...zones.flatMap((counts) =>
+            known(
+                { ...buffer, location, sku, zone: counts.zone },
+                {
+                    target_instances: counts.target,
+                    held_instances: counts.held,
+                    short_instances: counts.short,
+                    used_instances: counts.used,
+                    free_instances: counts.free,
+                    overallocated_instances: counts.overallocated,
+                    unknown_rows: counts.unknownRows,
+                    last_read_timestamp_seconds: seconds(counts.readAt),
+                },
             ),
-            ...zones.flatMap((counts) =>
-                known(
-                    { ...buffer, location, sku, zone: counts.zone },
-                    {
-                        target_instances: counts.target,
-                        held_instances: counts.held,
-                        short_instances: counts.short,
-                        used_instances: counts.used,
-                        free_instances: counts.free,
-                        overallocated_instances: counts.overallocated,
-                        unknown_rows: counts.unknownRows,
-                        last_read_timestamp_seconds: seconds(counts.readAt),
-                    },
-                ),
-            ),
-        ];
-    });
+        ),
+    ]);
     const { location, quota = [] } = observationOf(snapshot);
     const quotas = quota.flatMap(({ name, limit, used }) =>
         known({ ...buffer, location, quota: name }, { quota_limit_vcpus: limit, quota_used_vcpus: used }),

@@ -1,4 +1,4 @@
-import { ContainerClient, StorageSharedKeyCredential } from "@azure/storage-blob";
+import { type BlobClient, ContainerClient, StorageSharedKeyCredential } from "@azure/storage-blob";
 import { posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { isLoopback } from "../../provider/azure/endpoint";
@@ -21,25 +21,22 @@ class Container extends ContainerClient {
 export function blobFiles(backend: URL, env: NodeJS.ProcessEnv): BackendFiles {
     const container = containerOf(backend, env).withNetworkPolicy();
     const blobName = (path: string): string => posix.join(decodeURI(backend.pathname), path).replace(/^\//, "");
+    const blob = (path: string): BlobClient => container.getBlobClient(blobName(path));
     return {
         async list(folder) {
             const names = [];
-            for await (const item of container.listBlobsByHierarchy("/", {
-                prefix: blobName(`${folder}/`),
-                ...inTime(),
-            })) {
+            const prefix = blobName(`${folder}/`);
+            for await (const item of container.listBlobsByHierarchy("/", { prefix, ...inTime() })) {
                 if (item.kind === "blob") names.push(posix.basename(item.name));
             }
             return names;
         },
         async read(path) {
-            const { readableStreamBody } = await container
-                .getBlobClient(blobName(path))
-                .download(0, undefined, inTime());
+            const { readableStreamBody } = await blob(path).download(0, undefined, inTime());
             return buffer(readableStreamBody!);
         },
         async remove(path) {
-            await container.getBlobClient(blobName(path)).deleteIfExists(inTime());
+            await blob(path).deleteIfExists(inTime());
         },
     };
 }

@@ -35,9 +35,8 @@ export async function pruneHistory(
             .slice(0, -HISTORY_KEPT)
             .filter((name) => name > after)
             .slice(0, MOST_AT_ONCE);
-        for (const path of [...old, ...names.filter(isMisdated).slice(0, MOST_AT_ONCE)].map(
-            (name) => `${folder}/${name}`,
-        )) {
+        for (const name of [...old, ...names.filter(isMisdated).slice(0, MOST_AT_ONCE)]) {
+            const path = `${folder}/${name}`;
             if (!isTickMessage(messageIn(await files.read(path)))) continue;
             // The copy goes first: without its entry, nothing would say whose it is.
             await files.remove(path.replace(/\.history(?=\.json(\.gz|\.zst)?$)/, ".checkpoint"));

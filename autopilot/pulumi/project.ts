@@ -51,12 +51,8 @@ export async function backendUrl({ cwd }: Pick<StackAddress, "cwd">): Promise<st
 export function backendFolder(url: string, { cwd = "." }: Pick<StackAddress, "cwd">): string | undefined {
     const path = /^file:\/\/([^?]*)/.exec(url)?.[1];
     if (path === undefined) return undefined;
-    return resolve(
-        cwd,
-        decodeURI(path)
-            .replace(/^~/, homedir)
-            .replace(/^\/(?=[a-z]:)/i, ""),
-    );
+    const expanded = decodeURI(path).replace(/^~/, homedir);
+    return resolve(cwd, expanded.replace(/^\/(?=[a-z]:)/i, ""));
 }
 
 /**

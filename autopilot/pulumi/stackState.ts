@@ -87,11 +87,8 @@ export async function readUpdates({ stack, cwd }: StackAddress): Promise<StackUp
 
 async function exportStack({ stack, cwd }: StackAddress, flags: string[]): Promise<StackState> {
     const json = await pulumi(["stack", "export", "--stack", stack, ...flags], cwd, `read the stack ${stack}`);
-    const {
-        manifest,
-        resources = [],
-        pending_operations = [],
-    } = (JSON.parse(json) as { deployment?: Deployment }).deployment ?? {};
+    const { deployment } = JSON.parse(json) as { deployment?: Deployment };
+    const { manifest, resources = [], pending_operations = [] } = deployment ?? {};
     return {
         buffers: resources.filter((resource) => resource.type === BUFFER_TYPE && !resource.delete).map(bufferIn),
         outputs: Object.keys(resources.find(({ type }) => type === "pulumi:pulumi:Stack")?.outputs ?? {}),
@@ -102,11 +99,8 @@ async function exportStack({ stack, cwd }: StackAddress, flags: string[]): Promi
 
 function bufferIn({ urn, inputs, outputs = {}, ...options }: StoredResource): DeployedBuffer {
     const { __provider, ...state } = outputs;
-    const stored = {
-        protect: options.protect,
-        options,
-        secretInputs: storedSecrets({ ...inputs, change: undefined, placements: undefined }),
-    };
+    const secretInputs = storedSecrets({ ...inputs, change: undefined, placements: undefined });
+    const stored = { protect: options.protect, options, secretInputs };
     const secrets = Object.keys(state).filter((name) => holdsSecret(state[name]));
     return { urn, state: state as unknown as BufferState, change: inputs?.change, ...stored, secrets };
 }

@@ -48,11 +48,9 @@ export class TableStore implements Store {
 
     async put(name: string, value: unknown, etag: string | undefined): Promise<string | undefined> {
         const entity = entityOf(this.partition, name, value);
+        const create = () => this.inTable(() => this.table.createEntity(entity, inTime()));
         const written = await (etag === undefined
-            ? unless(
-                  [409],
-                  this.inTable(() => this.table.createEntity(entity, inTime())),
-              )
+            ? unless([409], create())
             : unless([404, 412], this.table.updateEntity(entity, "Replace", { etag, ...inTime() })));
         if (written) return written.etag;
         // The SDK repeats a write whose reply was lost, and the repeat is then refused because of the first.
@@ -97,14 +95,11 @@ export class TableStore implements Store {
     }
 
     private async *between(from: string, to: string, select?: string[]): AsyncIterable<TableEntity> {
-        const queryOptions = {
-            filter: odata`PartitionKey eq ${this.log} and RowKey ge ${from} and RowKey lt ${to}`,
-            select,
-        };
+        const filter = odata`PartitionKey eq ${this.log} and RowKey ge ${from} and RowKey lt ${to}`;
         let continuationToken: string | undefined;
         do {
             const pages = this.table
-                .listEntities<TableEntity>({ queryOptions, ...inTime() })
+                .listEntities<TableEntity>({ queryOptions: { filter, select }, ...inTime() })
                 .byPage({ continuationToken });
             const page = await unless([404], pages.next());
             if (!page || page.done) return;

@@ -121,10 +121,8 @@ async function prune(deps: LeasedTickDeps, recorder: TickRecorder, azureTime: nu
     const hostTime = deps.clock.host.now();
     if (azureTime !== undefined) await recorder.rotate(Math.min(azureTime, hostTime));
     await recorder.trying("prune the stack's history", async () => {
-        recorder.tickState.pruned = await deps.prune(
-            recorder.tickState.pruned,
-            azureTime && Math.max(azureTime, hostTime),
-        );
+        const { tickState } = recorder;
+        tickState.pruned = await deps.prune(tickState.pruned, azureTime && Math.max(azureTime, hostTime));
     });
 }
 
@@ -135,12 +133,7 @@ async function wasInterrupted(deps: LeasedTickDeps, recorder: TickRecorder, depl
     if (deployed.buffers.length > 0 && deployed.savedAt !== tickState.interruptions?.savedAt) {
         await recorder.trying("look for a failed deployment", async () => (updates = await deps.readUpdates()));
     }
-    tickState.interruptions = withNewInterruptions(
-        tickState.interruptions ?? {},
-        deployed,
-        updates,
-        deps.clock.host.now(),
-    );
+    tickState.interruptions = withNewInterruptions(tickState.interruptions, deployed, updates, deps.clock.host.now());
     // A killed tick's lock blocks a person's deployment, so clear it even if no row is due.
     if (tickState.interruptions.endedAt === undefined) return (await unfinishedLaunches(deps.store)).length > 0;
     // The refresh clears a pending operation, and this tick may be killed too.
@@ -190,20 +183,18 @@ async function converge(
         if (notRefreshed) return notRefreshed;
         const refreshed = await deps.read();
         if (readAll) tickState.interruptions = afterFullRead(tickState.interruptions ?? {}, refreshed, startedAt);
-        deps.clock.offsetMs =
-            refreshed.buffers.find(({ urn, state }) => state.clockOffsetMs && due.some((buffer) => buffer.urn === urn))
-                ?.state.clockOffsetMs ?? 0;
+        const reread = refreshed.buffers.filter(({ urn }) => due.some((buffer) => buffer.urn === urn));
+        deps.clock.offsetMs = reread.find(({ state }) => state.clockOffsetMs)?.state.clockOffsetMs ?? 0;
         if (deps.clock.offsetMs !== 0) note(describeSkew(deps.clock.offsetMs));
         for (const { urn, type } of droppedOperations(deployed, refreshed)) {
             note(`An interrupted deployment was ${type} ${urn}. Run pulumi refresh to see what became of it.`);
         }
 
-        const withWork = refreshed.buffers.filter(
+        const withWork = reread.filter(
             ({ urn, state, change }) =>
-                due.some((buffer) => buffer.urn === urn) &&
                 // Only an `up` can tell that the checkout has been brought up to date.
-                (hasWork(state, deps.clock.now(), run) ||
-                    (run.forced && (change?.staleCheckout || tickState.missing.includes(urn)))),
+                hasWork(state, deps.clock.now(), run) ||
+                (run.forced && (change?.staleCheckout || tickState.missing.includes(urn))),
         );
         if (withWork.length === 0) return { outcome: "checked" };
         const { failure, missing } = await engine.up(withWork, refreshed.savedAt);
@@ -257,13 +248,9 @@ function recordOutcome(
     recorder.updateAlerts(evidenceOf(stack && buffers, conditions, unknown, tickState.watched));
 
     const lockedMs = clock.now() - (tickState.watched.find(({ alert }) => alert === "locked")?.since ?? Infinity);
+    const lockedOut = `The stack has been locked for ${Math.floor(lockedMs / HOUR)} hours. ${reason}`;
     const final: CycleResult =
-        outcome === "busy" && lockedMs >= LOCKED_OUT_MS
-            ? {
-                  outcome: "failed",
-                  reason: `The stack has been locked for ${Math.floor(lockedMs / HOUR)} hours. ${reason}`,
-              }
-            : result;
+        outcome === "busy" && lockedMs >= LOCKED_OUT_MS ? { outcome: "failed", reason: lockedOut } : result;
     if (outcome !== "idle")
         recorder.queueEntry({ kind: "tick", outcome: final.outcome, reason: final.reason && clipped(final.reason) });
     return final;

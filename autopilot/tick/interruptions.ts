@@ -21,7 +21,7 @@ const READ_LAG = MINUTE;
 
 /** @param updates The newest of the history. Undefined if the state has not been saved since they were last read. */
 export function withNewInterruptions(
-    before: Interruptions,
+    before: Interruptions = {},
     stack: StackState,
     updates: StackUpdate[] | undefined,
     now: number,

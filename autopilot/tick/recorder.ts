@@ -108,18 +108,15 @@ export class TickRecorder {
         );
     }
 
-    async trying(purpose: string, work: () => Promise<unknown>): Promise<void> {
-        await work().catch((error: Error) => {
-            this.deps.log({ event: "warning", stack: this.deps.stack, message: `Cannot ${purpose}: ${error.message}` });
-        });
+    trying(purpose: string, work: () => Promise<unknown>): Promise<void> {
+        return warnIfFails(this.deps, purpose, work);
     }
 
     /** Queues a log entry, which the next {@link close} writes. */
     queueEntry(entry: Unstamped<AlertEntry | TickEntry | NoteEntry>): { id: string; atUtc: string } {
         const stamp = { id: randomUUID(), atUtc: new Date(this.deps.clock.now()).toISOString() };
-        this.tickState.unlogged = [...this.tickState.unlogged, { v: LOG_VERSION, ...stamp, ...entry } as const].slice(
-            -MOST_WAITING,
-        );
+        const stamped: LogEntry = { v: LOG_VERSION, ...stamp, ...entry };
+        this.tickState.unlogged = [...this.tickState.unlogged, stamped].slice(-MOST_WAITING);
         return stamp;
     }
 
@@ -168,13 +165,12 @@ export class TickRecorder {
     /** Delivers queued entries and notices, and saves the tick state. The next tick retries what fails. */
     async close(): Promise<void> {
         const { tickState, deps } = this;
-        const { store } = deps;
         const warn = (message: string): void => deps.log({ event: "warning", stack: deps.stack, message });
         await this.trying("send the notices", async () => {
             tickState.unsent = (await deliver(tickState.unsent, deps.receivers ?? [], warn)).slice(-MOST_WAITING);
         });
         await this.trying("write the log", async () => {
-            if (tickState.unlogged.length > 0) await store.append(tickState.unlogged);
+            if (tickState.unlogged.length > 0) await deps.store.append(tickState.unlogged);
             tickState.unlogged = [];
         });
         await this.save();
@@ -188,6 +184,14 @@ export class TickRecorder {
             await overwrite(deps.store, "memo", tickState);
             this.stored = json;
         });
+    }
+}
+
+export async function warnIfFails(deps: RecorderDeps, purpose: string, work: () => unknown): Promise<void> {
+    try {
+        await work();
+    } catch (error) {
+        deps.log({ event: "warning", stack: deps.stack, message: `Cannot ${purpose}: ${(error as Error).message}` });
     }
 }
 

@@ -1,27 +1,18 @@
-import type { BufferQuota } from "../../provider/state/quotaRecord";
 import { type Attempt, type BufferRow, publicRow, type RowStatus } from "../../provider/state/state";
 import type { BufferSnapshot } from "../../provider/state/snapshot";
 
 export type AttemptReport = Omit<Attempt, "at"> & { atUtc: string };
 
 /** A buffer as the commands show it. It holds only what the resource outputs, so no secret argument is in it. */
-export interface BufferReport {
-    urn: string;
-    name: string;
+export interface BufferReport extends Pick<
+    BufferSnapshot,
+    "urn" | "name" | "currentCount" | "shortfall" | "surplus" | "halted" | "sharingNotes" | "quotas"
+> {
     /** The buffer's own region. An attempt or a quota names its region only where that is another. */
     location: string;
     /** The status of the worst row. */
     status: RowStatus;
-    currentCount: number;
-    shortfall: number;
-    surplus: number;
-    /** Why nothing may be bought or released. */
-    halted?: string;
     rows: BufferRow[];
-    /** Under `sharedWith`, the consumers that are left out, and why. */
-    sharingNotes?: string[];
-    /** Absent until the quota has been read. */
-    quotas?: BufferQuota[];
     /** Open and denied quota requests, and what keeps quota from being read or raised. */
     quotaNotes?: string[];
     /** Writes to Azure, in order: those of the latest run that wrote, or in a tick's result those of that tick. */

@@ -58,19 +58,10 @@ export function printLine(line: LogLine): void {
 export async function tick(options: TickOptions): Promise<TickResult> {
     const { stack: name, log = printLine, timeLimitMs = DEFAULT_TIME_LIMIT_MS } = options;
     const startedAt = Date.now();
-    const {
-        outcome,
-        reason,
-        stack,
-        alerts,
-        clockOffsetMs = 0,
-    } = await withTimeLimit(timeLimitMs, options.signal, (signal) => runCycle({ ...options, log, signal })).catch(
-        (error: Error): Cycle => ({
-            outcome: "failed",
-            reason: error.message,
-            alerts: [],
-        }),
-    );
+    const ended = await withTimeLimit(timeLimitMs, options.signal, (signal) =>
+        runCycle({ ...options, log, signal }),
+    ).catch((error: Error): Cycle => ({ outcome: "failed", reason: error.message, alerts: [] }));
+    const { outcome, reason, stack, alerts, clockOffsetMs = 0 } = ended;
     // The offset comes from a header in whole seconds, and each provider measures its own.
     const since = clockOffsetMs === 0 ? startedAt : startedAt + clockOffsetMs - 2 * SECOND;
     const buffers = (stack?.buffers ?? []).map(snapshotOf).map((buffer) => {

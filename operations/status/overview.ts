@@ -1,6 +1,5 @@
 import { newAttempts } from "../../autopilot/log/journal";
 import { type SizeCounts, sizeCountsOf } from "../../autopilot/metrics/counts";
-import type { LastTick } from "../../autopilot/metrics/lastTick";
 import type { AttemptEntry, LogEntry } from "../../autopilot/store";
 import { type BufferReport, reportOn } from "../../autopilot/tick/report";
 import { sameName } from "../../provider/azure/ids";
@@ -10,13 +9,7 @@ import { byTeamOf, type SizeByTeam } from "./byTeam";
 import type { StackReading } from "./status";
 
 /** What `status` tells a person. */
-export interface StackOverview {
-    stack: string;
-    now: number;
-    concerns: string[];
-    lastTick?: LastTick;
-    buffers: BufferOverview[];
-}
+export type StackOverview = Omit<StackReading, "buffers"> & { buffers: BufferOverview[] };
 
 export interface BufferOverview {
     report: BufferReport;
@@ -26,7 +19,6 @@ export interface BufferOverview {
 }
 
 export async function overviewOf(reading: StackReading): Promise<StackOverview> {
-    const { stack, now, concerns, lastTick } = reading;
     const purchases = await recentPurchases(reading);
     const buffers = reading.buffers.map((buffer) => ({
         report: reportOn(buffer),
@@ -39,7 +31,7 @@ export async function overviewOf(reading: StackReading): Promise<StackOverview> 
             return { ...size, arrived: sum(own.map(({ from, to }) => to - from)) };
         }),
     }));
-    return { stack, now, concerns, lastTick, buffers };
+    return { ...reading, buffers };
 }
 
 /** Those of the last day: in the log, or still in the state until a tick has logged them. */
