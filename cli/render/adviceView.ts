@@ -65,7 +65,7 @@ function evidenceOf({ history, peak, refills }: Advised): string {
         `${counted(history.days, "day")} of history from ${history.fromUtc?.slice(0, 10)}. Use peaked at ${peak}. ` +
         `${counted(refills.count, "refill")}, with ${waits}` +
         (refills.assumedWaitHours > longest
-            ? `; headroom allows for ${counted(refills.assumedWaitHours, "hour")}.`
+            ? `; a headroom is sized for a wait of ${counted(refills.assumedWaitHours, "hour")}.`
             : ".")
     );
 }

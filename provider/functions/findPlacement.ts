@@ -130,10 +130,17 @@ async function lookUp(
             const fallbacks = await ranked(azure, counts, subscriptionId, allChoices);
             return { sku, location: "", placement: { groupId: "", zones: [], closed: true, fallbacks } };
         }
+        if (sizes.length === 0 && query.location) {
+            refuse(
+                `buffer "${buffer}" has no first choice in ${query.location}. ${spell("location")} is the buffer's own ` +
+                    "region: leave it out, and find other regions among the fallbacks.",
+            );
+        }
+        const isFallback = all.some(({ tags }) => taggedFallbacks(tags).some((each) => sameName(each.sku, sku)));
+        const hint = isFallback ? "A fallback is listed under its first choice." : ifAdopted(query);
         const others = firstFew([...new Set(sizes.map((each) => each.sku))], 10);
-        refuse(
-            `buffer "${buffer}" has no size "${sku}". Set ${spell("sku")} to one of: ${others}. ${ifAdopted(query)}`,
-        );
+        const remedy = others && ` Set ${spell("sku")} to one of: ${others}.`;
+        refuse(`buffer "${buffer}" has no size "${sku}".${remedy} ${hint}`);
     }
     const zones = await zonesFor(azure, subscriptionId, size);
     const choices = allChoices.filter(({ tags }) => tags.owner === size.tags.owner);
@@ -214,8 +221,13 @@ async function groupsServing(azure: Gateway, query: Query): Promise<Found[]> {
     const placed = own.filter(serves).filter(isSame);
     if (placed.length > 0) return placed;
 
-    if (inHub instanceof AzureError) unreadable(hub, resourceGroupName, inHub);
-    if (atHome instanceof AzureError && !(isClosed(atHome) && named.length > 0))
+    if (inHub instanceof AzureError) {
+        const hint =
+            hub === subscriptionId ? ` If the buffer is in another subscription, give ${query.spell("hub")}.` : "";
+        unreadable(hub, resourceGroupName, inHub, hint);
+    }
+    // A consumer needs no rights at home, so a hub that has other buffers points to a wrong name.
+    if (atHome instanceof AzureError && !(isClosed(atHome) && inHub.length > 0))
         unreadable(subscriptionId, resourceGroupName, atHome);
     if (named.length + own.length > 0) {
         refuse(
@@ -225,7 +237,8 @@ async function groupsServing(azure: Gateway, query: Query): Promise<Found[]> {
     }
     const all = [inHub, atHome].flatMap((list) => (list instanceof AzureError ? [] : list));
     const there = [...new Set(all.map(({ tags, location }) => `"${tags.name}" (${location}, owner ${tags.owner})`))];
-    const where = `resource group "${resourceGroupName}" of ${[...new Set([hub, subscriptionId])].join(" or ")}`;
+    const searched = atHome instanceof AzureError ? [hub] : [...new Set([hub, subscriptionId])];
+    const where = `resource group "${resourceGroupName}" of ${searched.join(" or ")}`;
     const remedy =
         there.length > 0
             ? `It has ${firstFew(there.sort())}.`
@@ -238,8 +251,10 @@ function isClosed(error: AzureError): boolean {
     return ["permission", "subscription"].includes(classify(error));
 }
 
-function unreadable(subscriptionId: string, resourceGroupName: string, error: AzureError): never {
-    refuse(`the groups in "${resourceGroupName}" of ${subscriptionId} cannot be read. ${describeFinalFault(error)}`);
+function unreadable(subscriptionId: string, resourceGroupName: string, error: AzureError, hint = ""): never {
+    refuse(
+        `the groups in "${resourceGroupName}" of ${subscriptionId} cannot be read.${hint} ${describeFinalFault(error)}`,
+    );
 }
 
 async function groupsIn(azure: Gateway, subscriptionId: string, resourceGroup: string): Promise<Found[] | AzureError> {

@@ -1,5 +1,6 @@
 import execa from "execa";
 import assert from "node:assert/strict";
+import { inspect } from "node:util";
 import { placement as placementCommand } from "../../cli/commands/placement";
 import { BIG, FAR } from "../buffer/market";
 import { A, B, runVms } from "../buffer/organisation";
@@ -93,9 +94,12 @@ describe("capacity-buffer placement", () => {
         [{ subscription: undefined }, /^--subscription is required: give a subscription id/],
         [{ hub: "Platform", resourceGroup: "a/b" }, /^--hub must be .* --resource-group must be/],
         [{ sku: "Standard_E16s_v5" }, /^buffer "storage" has no size .* Set --sku to one of: .* as --resource-group/],
+        [{ sku: BIG }, /one of: Standard_L8as_v3.* A fallback is listed under its first choice/],
+        [{ buffer: "storge" }, /^no buffer "storge" matches in resource group "pool\(1\)" of \S+ It has "storage"/],
+        [{ location: FAR }, /has no first choice in \w+\. --location is the buffer's own region/],
+        [{ hub: undefined }, /cannot be read\. If the buffer is in another subscription, give --hub\./],
     ] as const) {
-        it(`refuses a wrong or missing ${Object.keys(flags).join(" or ")}, and names the flag`, () =>
-            assert.rejects(print(flags), { message }));
+        it(`says what is wrong with ${inspect(flags)}`, () => assert.rejects(print(flags), { message }));
     }
 
     it("marks a closed size in every format, so that it cannot pass for a regional one", async () => {
