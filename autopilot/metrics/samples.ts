@@ -85,8 +85,8 @@ function bufferSamples(snapshot: BufferSnapshot, buffer: Sample["labels"]): Samp
         ),
     ]);
     const { location, quota = [] } = observationOf(snapshot);
-    const quotas = quota.flatMap(({ name, limit, used }) =>
-        known({ ...buffer, location, quota: name }, { quota_limit_vcpus: limit, quota_used_vcpus: used }),
+    const quotas = quota.flatMap(({ name, location: region = location, limit, used }) =>
+        known({ ...buffer, location: region, quota: name }, { quota_limit_vcpus: limit, quota_used_vcpus: used }),
     );
     return [...sizes, ...teamSamples(snapshot, { ...buffer, location }), ...quotas];
 }

@@ -54,6 +54,20 @@ describe("the metrics", () => {
         assert.doesNotMatch(await exposition(all), /[0-9a-f]{8}-[0-9a-f]{4}-/);
     });
 
+    it("give a fallback's region its own quota, and count no covered gap as short", async () => {
+        const { azure, stack, samples } = measured(folder());
+        azure.capacity.set(pool(), 1);
+        await stack.up(buffer([pinned(4, { fallbacks: [{ location: "eastus2" }] })]));
+        const all = await samples();
+
+        const used = all.filter(({ name, labels }) => name === "quota_used_vcpus" && labels.quota.includes("LAS"));
+        assert.deepEqual(Object.fromEntries(used.map(({ labels, value }) => [labels.location, value])), {
+            eastus: 8,
+            eastus2: 24,
+        });
+        assert.deepEqual(values(all, "short_instances"), [0, 0, 0, 0]);
+    });
+
     it("leave out the use that cannot be read, and keep the time of the last good read", async () => {
         const { azure, stack, samples, clock } = measured(folder());
         await stack.up(buffer([pinned(4, { hourlyPrice: 1 })]));
