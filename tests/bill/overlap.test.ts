@@ -56,6 +56,38 @@ describe("several cost exports", () => {
         }
     });
 
+    it("takes the fullest of several runs that end on the same day, in any order", async () => {
+        const runs = [10, 24, 20].map((hours) => csv([idle(day(1), 12), idle(day(2), hours / 2, { hours })]));
+        for (const files of [runs, runs.toReversed()]) {
+            const { idleCost, notes } = await billed(...files);
+            assert.equal(idleCost, 24);
+            assert.match(notes[1], /2 rows that a later run/);
+        }
+    });
+
+    it("does not take two parts for two runs because one day's rows happen to be alike", async () => {
+        const days = [1, 2, 3, 4].map(day);
+        const first = csv([idle(day(0), 6, { hours: 12 }), ...days.map((date) => idle(date, 9, { hours: 18 }))]);
+        const second = [idle(day(0), 0, { hours: 12 }), ...days.map((date) => idle(date, 3, { hours: 6 }))];
+        assert.equal((await billed(first, csv(second))).idleCost, 54);
+        assert.equal((await billed(first, csv([...second, other(day(5), 1)]))).idleCost, 54);
+    });
+
+    it("has lines that add up to the total to the cent, each within a cent of its cost", async () => {
+        const costs = fc.array(fc.integer({ min: -2000, max: 9000 }), { minLength: 1, maxLength: 30 });
+        const property = fc.asyncProperty(costs, async (all) => {
+            const exact = new Map(all.map((cost, index) => [idOf(`r${index}`), cost / 997]));
+            const { idleCost, reservations } = await billed(
+                csv([...exact].map(([id, cost]) => idle(day(1), cost, { id }))),
+            );
+            const cents = (amounts: number[]) => Math.round(amounts.reduce((sum, amount) => sum + 100 * amount, 0)) + 0;
+            assert.equal(cents(reservations.map((line) => line.idleCost)), cents([idleCost]));
+            assert.equal(cents([idleCost]), cents([...exact.values()]));
+            for (const line of reservations) assert.ok(Math.abs(line.idleCost - exact.get(line.id)!) < 0.01);
+        });
+        await fc.assert(property, { seed: 1, numRuns: 30 });
+    });
+
     it("adds different rows of one reservation and day from two parts, and says so", async () => {
         const first = csv([idle(day(1), 5, { hours: 10 })]);
         const { idleCost, notes } = await billed(first, csv([idle(day(1), 7, { hours: 14 }), idle(day(2), 12)]));

@@ -1,6 +1,5 @@
 import { sum } from "../../../provider/planning/apportion";
 import { counted, firstFew, groupBy } from "../../../provider/planning/collections";
-import { toCents } from "../../../provider/planning/cost";
 import { DAY } from "../../../provider/runtime/clock";
 import { upsert } from "../account";
 import type { Span } from "../timeline";
@@ -8,7 +7,7 @@ import { countOnce, type Overlap } from "./overlap";
 import { dayOf, type Exports, type FileSummary } from "./readExports";
 import type { Subject } from "./rowTable";
 
-/** Billed amounts in one currency. They are not rounded. */
+/** Billed amounts in one currency. */
 export interface Amounts {
     currency: string;
     idleCost: number;
@@ -57,6 +56,10 @@ export function billOf(exports: Exports, window: Span = { from: 0, to: Infinity 
         line[subject.kind === "idle" ? "idleHours" : "usedHours"] += hours;
         if (cost === 0) freeHours += hours;
     });
+    for (const same of groupBy(reservations.values(), ({ currency }) => currency).values()) {
+        roundToTotal(same, "idleCost");
+        roundToTotal(same, "usedCost");
+    }
     const days = [...new Set(files.flatMap(({ days }) => days))].sort((a, b) => a - b);
     const spans = spansOf(days.filter(wanted));
     const outside = days.length > 0 && spans.length === 0;
@@ -66,8 +69,8 @@ export function billOf(exports: Exports, window: Span = { from: 0, to: Infinity 
         reservations: [...reservations.values()].sort(
             (a, b) =>
                 a.currency.localeCompare(b.currency, "en") ||
-                toCents(b.idleCost) - toCents(a.idleCost) ||
-                toCents(b.usedCost) - toCents(a.usedCost) ||
+                b.idleCost - a.idleCost ||
+                b.usedCost - a.usedCost ||
                 a.id.localeCompare(b.id, "en"),
         ),
         notes: [
@@ -75,6 +78,16 @@ export function billOf(exports: Exports, window: Span = { from: 0, to: Infinity 
             ...notesOn(files, overlap, freeHours),
         ],
     };
+}
+
+/** Rounds to cents that add up to the rounded total. The lines nearest to half a cent take the difference. */
+function roundToTotal(lines: Amounts[], figure: "idleCost" | "usedCost"): void {
+    const parts = lines.map((line) => ({ line, exact: 100 * line[figure], cents: Math.round(100 * line[figure]) }));
+    const missing = Math.round(sum(parts.map(({ exact }) => exact))) - sum(parts.map(({ cents }) => cents));
+    const step = Math.sign(missing);
+    parts.sort((a, b) => step * (b.exact - b.cents - (a.exact - a.cents)));
+    for (const [index, { line, cents }] of parts.entries())
+        line[figure] = (cents + (index < Math.abs(missing) ? step : 0)) / 100;
 }
 
 /** From the bill's first day to its last, or to now. Undefined if it has no day that has begun. */

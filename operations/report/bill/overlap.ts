@@ -1,3 +1,4 @@
+import { sum } from "../../../provider/planning/apportion";
 import { groupBy } from "../../../provider/planning/collections";
 import type { Exports } from "./readExports";
 import type { Row } from "./rowTable";
@@ -21,6 +22,16 @@ interface Merged {
 /** A spreadsheet saves fewer digits than Azure writes. */
 const SAME_WITHIN = { hours: 0.005, cost: 0.005 };
 
+/** What one file has for one resource and day. */
+interface Sums {
+    file: number;
+    hours: number;
+    cost: number;
+}
+
+/** Two runs of an export differ only on its last days. Two parts of one agree only by chance. */
+const RUNS_AGREE_ON = 1 / 4;
+
 /**
  * Calls `count` once for each charge on the wanted days. Equal rows in one file are separate charges, so a row counts
  * as often as the file that has it most often.
@@ -31,40 +42,66 @@ export function countOnce(
     count: (row: Row) => void,
 ): Overlap {
     const overlap = { repeated: 0, replaced: 0, added: 0 };
-    const sharing = files.map(() => new Set<number>());
+    const pairs = files.map(() => files.map(() => ({ common: 0, agreed: 0 })));
     const differing: Uint32Array[] = [];
-    const mergedAt = (group: Uint32Array): Merged[] => merge(Array.from(group, (index) => table.at(index)));
+    const rowsAt = (group: Uint32Array): Row[] => Array.from(group, (index) => table.at(index));
     const keep = ({ row, files }: Merged): void => {
         overlap.repeated += files.length - 1;
         count(row);
     };
 
     for (const group of table.groups()) {
-        const { date } = table.at(group[0]!);
-        if (group.every((index) => table.at(index).date.file === date.file)) {
-            if (wanted(date.time)) for (const index of group) count(table.at(index));
+        const rows = rowsAt(group);
+        const { date } = rows[0]!;
+        if (rows.every((row) => row.date.file === date.file)) {
+            if (wanted(date.time)) rows.forEach(count);
             continue;
         }
-        const merged = mergedAt(group);
-        for (const { files } of merged) for (const a of files) for (const b of files) sharing[a]!.add(b);
+        const present = sumsByFile(rows);
+        for (const a of present) {
+            for (const b of present) {
+                const pair = pairs[a.file]![b.file]!;
+                pair.common++;
+                if (agree(a, b)) pair.agreed++;
+            }
+        }
         if (!wanted(date.time)) continue;
+        const merged = merge(rows);
         if (oneFileHasAll(merged)) merged.forEach(keep);
         else differing.push(group);
     }
 
-    // Parts of one export share no row. Two runs of it do, and the earlier one has only some hours of its last days.
-    const lastDay = (file: number): number => files[file]!.days.at(-1) ?? 0;
-    const replaces = (later: number, earlier: number): boolean =>
-        sharing[later]!.has(earlier) && lastDay(later) > lastDay(earlier);
+    const areRuns = (a: Sums, b: Sums): boolean => {
+        const { common, agreed } = pairs[a.file]![b.file]!;
+        return agreed >= common * RUNS_AGREE_ON;
+    };
+    const lastDay = ({ file }: Sums): number => files[file]!.days.at(-1) ?? 0;
     for (const group of differing) {
-        const merged = mergedAt(group);
-        const present = [...new Set(merged.flatMap(({ files }) => files))];
-        const current = merged.filter(({ files }) => files.some((file) => !present.some((by) => replaces(by, file))));
+        const rows = rowsAt(group);
+        const present = sumsByFile(rows);
+        let latest = present.filter((one) => !present.some((by) => areRuns(by, one) && lastDay(by) > lastDay(one)));
+        // Azure runs a month's export again for some days after its end, and each run adds the hours that came late.
+        if (latest.every((a) => latest.every((b) => areRuns(a, b))))
+            latest = latest.sort((a, b) => b.hours - a.hours || b.cost - a.cost).slice(0, 1);
+        const merged = merge(rows);
+        const current = merged.filter(({ files }) => latest.some(({ file }) => files.includes(file)));
         overlap.replaced += merged.length - current.length;
         if (!oneFileHasAll(current)) overlap.added++;
         current.forEach(keep);
     }
     return overlap;
+}
+
+function sumsByFile(rows: Row[]): Sums[] {
+    return [...groupBy(rows, ({ date }) => date.file)].map(([file, own]) => ({
+        file,
+        hours: sum(own.map(({ hours }) => hours)),
+        cost: sum(own.map(({ cost }) => cost)),
+    }));
+}
+
+function agree(a: Sums, b: Sums): boolean {
+    return Math.abs(a.hours - b.hours) <= SAME_WITHIN.hours && Math.abs(a.cost - b.cost) <= SAME_WITHIN.cost;
 }
 
 function oneFileHasAll(merged: Merged[]): boolean {
