@@ -83,12 +83,12 @@ function Headlines(figures: Figures): VNode {
     };
     const part = (total: Total): [string, string] => [
         spent(total, gaps.length > 0 || unread),
-        `${percent(measure.of(total), measure.of(all))} of the ${measure.name === "cost" ? "estimated cost" : "hours"}`,
+        `${percent(measure.of(total), measure.of(all))} of the ${measure.name}`,
     ];
     const tiles = [
         ["total", "Total cost, estimated", spent(all, gaps.length > 0), `${count(all.hours)} VM hours held`],
-        ["used", "In use: billed as the teams' VMs", ...part(totalOf(ofKind(charges, "used", "used-by-unknown")))],
-        ["idle", "Idle: the price of being ready", ...part(totalOf(ofKind(charges, "idle")))],
+        ["used", "In use, estimated", ...part(totalOf(ofKind(charges, "used", "used-by-unknown")))],
+        ["idle", "Idle, estimated", ...part(totalOf(ofKind(charges, "idle")))],
         ["target", "Target met", percent(target - missing, target), `${count(missing)} VM hours missing`],
     ];
     return (
