@@ -43,9 +43,10 @@ export async function openStackLogs(addresses: StoreAddress[], from: number, now
         let stored: StoredBuffer[] = [];
         const readState = async (): Promise<BufferSnapshot[]> => (stored = await readBuffers(address)).map(snapshotOf);
         const log = { ...(await stackLogOf(name, store, readState, from, now)), stored, store };
-        // `prod` and `acme/prod` can be one stack, or two in different organisations. Their buffers tell.
+        // `prod` and `acme/prod` can be one stack, or two in different organisations. Their buffers tell,
+        // or with none left, what their ticks have stored.
         const buffers = log.snapshots.map(({ instanceId }) => instanceId).join();
-        const key = JSON.stringify([project, stack, buffers || name]);
+        const key = JSON.stringify([project, stack, buffers || (await store.get("memo"))?.value]);
         if (!logs.has(key)) logs.set(key, log);
     }
     return [...logs.values()];
