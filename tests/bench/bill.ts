@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { packedInstall } from "../../scripts/packedInstall";
 import { csv, idle, idOf, other, used } from "../bill/exports";
-import { measure } from "./meter";
 import { atMost, round } from "./verdict";
 
 /** Two exports that have five days in common. */
@@ -25,6 +24,18 @@ const LIBRARY_ALONE = `
         for (const file of process.argv.slice(1))
             await stream.promises.pipeline(fs.createReadStream(file), parse({ bom: true }).resume());
     })();`;
+
+const PRINT_USAGE = `process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))`;
+
+/** CPU time and peak memory are the system's own counts, which other work on the machine changes little. */
+async function measuredNode(cwd: string, ...args: string[]) {
+    const began = performance.now();
+    const preload = ["--import", `data:text/javascript,${PRINT_USAGE}`];
+    const { stdout, stderr } = await execa(process.execPath, [...preload, ...args], { cwd });
+    const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr);
+    const seconds = (performance.now() - began) / 1000;
+    return { stdout, seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: maxRSS / 1024 };
+}
 
 /** One reservation's rows for a day: one idle and four VMs, beside five rows of other things. */
 function rowsOf(index: number) {
@@ -54,22 +65,25 @@ export async function bill(megabytes: number) {
             bytes += (await stat(paths[index])).size;
         }
 
-        const node = (...args: string[]) => execa(process.execPath, args, { cwd: join(nodeModules, "..") });
-        const library = await measure(() => node("-e", LIBRARY_ALONE, ...paths));
-        const product = await measure(async () => {
-            const command = join(nodeModules, "pulumi-capacity-buffer/dist/cli/main.js");
-            const { stdout } = await node(command, "report", "--json", "--cost-export", ...paths);
-            const { idleCost, usedCost } = JSON.parse(stdout).billed;
-            assert.deepEqual([idleCost, usedCost], [31 * reservations * 12.25, 31 * reservations * 6]);
-        });
+        const cwd = join(nodeModules, "..");
+        const library = await measuredNode(cwd, "-e", LIBRARY_ALONE, ...paths);
+        const command = join(nodeModules, "pulumi-capacity-buffer/dist/cli/main.js");
+        const product = await measuredNode(cwd, command, "report", "--json", "--cost-export", ...paths);
+        const { idleCost, usedCost } = JSON.parse(product.stdout).billed;
+        assert.deepEqual([idleCost, usedCost], [31 * reservations * 12.25, 31 * reservations * 6]);
         console.log(
             `${Math.round(bytes / 2 ** 20)} MB, ${days * reservations * 10} rows, ${reservations} reservations`,
         );
-        const line = ({ seconds, megabytes }) => ({ seconds: round(seconds), "memory, MB": round(megabytes) });
+        const line = ({ seconds, cpuSeconds, megabytes }) => ({
+            seconds: round(seconds),
+            "CPU seconds": round(cpuSeconds),
+            "memory, MB": round(megabytes),
+        });
         console.table({ "csv-parse alone": line(library), "report --cost-export": line(product) });
         return [
             atMost("cost exports: memory, MB", product.megabytes, 300),
             atMost("cost exports: time, over csv-parse alone", product.seconds / library.seconds, 1.5),
+            atMost("cost exports: CPU time, over csv-parse alone", product.cpuSeconds / library.cpuSeconds, 1.5),
         ];
     } finally {
         await rm(folder, { recursive: true });
