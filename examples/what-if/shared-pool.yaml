@@ -1,4 +1,4 @@
-# Four teams share a pool through a month with a peak. What does it cost, and who uses it?
+# Three teams share a pool through a month with a peak. What does it cost, and who uses it?
 #   npx capacity-buffer simulate shared-pool.yaml --report capacity-report.html
 buffer:
   location: eastus
@@ -11,10 +11,15 @@ buffer:
       - bbbbbbbb-0000-4000-8000-000000000002
       - cccccccc-0000-4000-8000-000000000003
       - dddddddd-0000-4000-8000-000000000004
+  teams:
+    payments: { subscriptions: [aaaaaaaa-0000-4000-8000-000000000001, bbbbbbbb-0000-4000-8000-000000000002] }
+    search: { subscriptions: [cccccccc-0000-4000-8000-000000000003] }
+    analytics: { subscriptions: [dddddddd-0000-4000-8000-000000000004] }
   maxInterval: 1h
   sizes:
     - sku: Standard_L8as_v3
       desiredCount: 60
+      shares: { payments: { guaranteed: 30 }, search: { guaranteed: 15 }, analytics: { guaranteed: 10, max: 20 } }
       schedule:
         - { from: 2027-01-10, until: 2027-01-22, desiredCount: 96 }
       scaleDown: { floor: 60, reason: The peak is over }
