@@ -1,21 +1,7 @@
 #!/usr/bin/env node
 import { Command, InvalidArgumentError, Option } from "commander";
 import { readFileSync } from "node:fs";
-import type { AdviseFlags } from "./commands/advise";
-import type { DiscoverFlags } from "./commands/discover";
-import type { DoctorFlags } from "./commands/doctor";
 import { plainText } from "../operations/plainText";
-import type { SimulateFlags } from "./commands/simulate";
-import type { SpotCostFlags } from "./commands/spotCost";
-import type { PlacementFlags } from "./commands/placement";
-import type { PlanFlags } from "./commands/plan";
-import type { StatusFlags } from "./commands/status";
-import type { TestAlertFlags } from "./commands/testAlert";
-import type { TickFlags } from "./commands/tick";
-import type { LogFlags } from "./commands/log";
-import type { ReportFlags } from "./commands/report";
-import type { RunFlags } from "./commands/run";
-import type { WithLeaseFlags } from "./commands/withLease";
 
 const manifest = readFileSync(require.resolve("pulumi-capacity-buffer/package.json"), "utf8");
 
@@ -58,7 +44,11 @@ function seed(text: string): number {
     return Number(text);
 }
 
-// Each command's file is loaded when it runs, so that an idle tick pays for no other.
+/** Each command's file is loaded when it runs, so that an idle tick pays for no other. */
+function lazy<Args extends unknown[]>(load: () => Promise<(...args: Args) => Promise<void>>) {
+    return async (...args: Args): Promise<void> => (await load())(...args);
+}
+
 stackCommand("tick", "run one cycle: refresh the buffers that are due, and top up those that are short")
     .addOption(storeOption())
     .option("--force", "ignore the rows' clocks and backoff")
@@ -66,7 +56,7 @@ stackCommand("tick", "run one cycle: refresh the buffers that are due, and top u
     .option("--time-limit <duration>", "after which the tick stops, and fails", "30m")
     .option("--metrics-file <file>", "replace this file with the metrics, in Prometheus's text format")
     .addOption(new Option("--print-samples", "hand the metrics to `run`, in a log line").hideHelp())
-    .action(async (flags: TickFlags) => (await import("./commands/tick.js")).tick(flags));
+    .action(lazy(async () => (await import("./commands/tick.js")).tick));
 
 program
     .command("run")
@@ -78,7 +68,7 @@ program
     .option("--time-limit <duration>", "for one tick", "30m")
     .option("--metrics-port <number>", "serve Prometheus metrics at /metrics", port)
     .option("--metrics-host <address>", "the address to serve them on (default: 127.0.0.1)")
-    .action(async (flags: RunFlags) => (await import("./commands/run.js")).run(flags));
+    .action(lazy(async () => (await import("./commands/run.js")).run));
 
 program
     .command("with-lease")
@@ -88,9 +78,7 @@ program
     .addOption(cwdOption())
     .addOption(storeOption())
     .option("--wait <duration>", "how long to wait for a tick to end", "10m")
-    .action(async (command: string[], flags: WithLeaseFlags) =>
-        (await import("./commands/withLease.js")).withLease(command, flags),
-    );
+    .action(lazy(async () => (await import("./commands/withLease.js")).withLease));
 
 stackCommand("status", "show what each buffer held when it was last read, without asking Azure")
     .addOption(storeOption())
@@ -98,14 +86,14 @@ stackCommand("status", "show what each buffer held when it was last read, withou
     .addOption(new Option("--by-team", "show each team's use, guarantee and max").conflicts("prometheus"))
     .addOption(new Option("--prometheus", "print metrics in Prometheus's text format").conflicts("json"))
     .option("--check", "exit with 2 if a buffer is not as declared, an alert is firing, or ticks have stopped")
-    .action(async (flags: StatusFlags) => (await import("./commands/status.js")).status(flags));
+    .action(lazy(async () => (await import("./commands/status.js")).status));
 
 program
     .command("test-alert")
     .description("send one firing and one resolved notice to every receiver, and say what each answered")
     .addOption(stackOption("the stack that the notices name"))
     .option("--json", "print JSON instead of text")
-    .action(async (flags: TestAlertFlags) => (await import("./commands/testAlert.js")).testAlert(flags));
+    .action(lazy(async () => (await import("./commands/testAlert.js")).testAlert));
 
 stackCommand("log", "list attempts, observations, alerts and ticks, oldest first")
     .addOption(storeOption())
@@ -115,7 +103,7 @@ stackCommand("log", "list attempts, observations, alerts and ticks, oldest first
     .option("--buffer <name>", "only this buffer")
     .option("--sku <size>", "only this size")
     .option("--outcome <outcome>", "such as succeeded, capacity, failed or firing")
-    .action(async (flags: LogFlags) => (await import("./commands/log.js")).log(flags));
+    .action(lazy(async () => (await import("./commands/log.js")).log));
 
 program
     .command("report")
@@ -136,7 +124,7 @@ program
     .option("--csv", "write the chargeback instead of the page")
     .addOption(new Option("--json", "print the chargeback and its totals as JSON").conflicts("csv"))
     .option("--out <file>", "the file, or - for standard output (default: capacity-report.html or .csv)")
-    .action(async (flags: ReportFlags) => (await import("./commands/report.js")).report(flags));
+    .action(lazy(async () => (await import("./commands/report.js")).report));
 
 program
     .command("discover")
@@ -147,23 +135,23 @@ program
     .option("--report <file>", "also write a page, in HTML")
     .option("--out <folder>", "also write a Pulumi project that adopts the reservations and declares the rest")
     .option("--json", "print one JSON document instead of tables")
-    .action(async (flags: DiscoverFlags) => (await import("./commands/discover.js")).discover(flags));
+    .action(lazy(async () => (await import("./commands/discover.js")).discover));
 
 stackCommand("advise", "recommend a level or headroom for each size, from the stack's log")
     .addOption(storeOption())
     .option("--since <time>", "a time in UTC, or a duration before now", "30d")
-    .action(async (flags: AdviseFlags) => (await import("./commands/advise.js")).advise(flags));
+    .action(lazy(async () => (await import("./commands/advise.js")).advise));
 
 stackCommand("doctor", "check sign-in, rights, registration, sizes and quota, with reads only")
     .option("--deployed", "check the last deployment, and do not run the program")
     .option("--read-only", "check only the rights that a preview needs")
-    .action(async (flags: DoctorFlags) => (await import("./commands/doctor.js")).doctor(flags));
+    .action(lazy(async () => (await import("./commands/doctor.js")).doctor));
 
 stackCommand("plan", "preview the stack, and say what would be bought or given back, and at what cost")
     .option("--policy-pack <folder...>", "run these policy packs in the preview")
     .option("--policy-pack-config <file...>", "a JSON file of settings for each pack")
     .addOption(new Option("--markdown", "print a comment for a pull request").conflicts("json"))
-    .action(async (flags: PlanFlags) => (await import("./commands/plan.js")).plan(flags));
+    .action(lazy(async () => (await import("./commands/plan.js")).plan));
 
 program
     .command("placement")
@@ -179,7 +167,7 @@ program
     .option("--format <name>", "json, terraform, bicepparam or env", "json")
     .option("--template <file>", "the Bicep file that bicepparam is for, relative to where it is saved", "main.bicep")
     .addOption(new Option("--json", "the same as --format json").conflicts("format"))
-    .action(async (flags: PlacementFlags) => (await import("./commands/placement.js")).placement(flags));
+    .action(lazy(async () => (await import("./commands/placement.js")).placement));
 
 program
     .command("spot-cost")
@@ -198,7 +186,7 @@ program
     )
     .option("--no-eviction-rate", "do not ask Resource Graph, which needs a sign-in")
     .option("--json", "print one JSON document instead of a table")
-    .action(async (flags: SpotCostFlags) => (await import("./commands/spotCost.js")).spotCost(flags));
+    .action(lazy(async () => (await import("./commands/spotCost.js")).spotCost));
 
 // The drainer reads its own flags, so that this command and the bundled file cannot differ.
 program
@@ -216,9 +204,7 @@ program
     .description("serve a local Azure on 127.0.0.1, to try buffers with no account and no bill")
     .option("--port <number>", "the port to listen on", port)
     .option("--scenario <file>", "a JSON file with the regions, capacity and quota to start from")
-    .action(async (flags: { port?: number; scenario?: string }) => {
-        await (await import("./commands/emulator.js")).emulator(flags);
-    });
+    .action(lazy(async () => (await import("./commands/emulator.js")).emulator));
 
 program
     .command("simulate")
@@ -227,9 +213,7 @@ program
     .option("--seed <number>", "the same seed gives the same result", seed, 1)
     .option("--report <file>", "also write the page that `report` would, in HTML")
     .option("--json", "print one JSON document instead of tables")
-    .action(async (file: string, flags: SimulateFlags) =>
-        (await import("./commands/simulate.js")).simulate(file, flags),
-    );
+    .action(lazy(async () => (await import("./commands/simulate.js")).simulate));
 
 // A reader such as `head` may close the pipe before all is written.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

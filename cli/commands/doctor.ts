@@ -3,11 +3,7 @@ import type { Finding } from "../../operations/doctor/examination";
 import type { Identity } from "../../operations/doctor/identity";
 import { plainText } from "../../operations/plainText";
 
-export interface DoctorFlags extends DoctorOptions {
-    json?: boolean;
-}
-
-export async function doctor({ json, ...options }: DoctorFlags): Promise<void> {
+export async function doctor({ json, ...options }: DoctorOptions & { json?: boolean }): Promise<void> {
     const result = await examineStack(options);
     console.log(json ? JSON.stringify(result, null, 2) : doctorText(result));
     if (!result.ok) process.exitCode = 1;

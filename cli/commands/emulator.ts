@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { applyScenario, Emulator, parseScenario, RECORDED_SWITCHES, type Listening } from "../../emulator";
+import { applyScenario, Emulator, parseScenario, RECORDED_SWITCHES } from "../../emulator";
 import { readInputFile } from "../inputFile";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -8,7 +8,10 @@ const EXAMPLE_SUBSCRIPTION = "00000000-0000-0000-0000-000000000001";
 /** Serves a local Azure until a signal comes. Only the endpoint goes to stdout, so that a script can read it. */
 export async function emulator(options: { port?: number; scenario?: string }): Promise<void> {
     const azure = options.scenario === undefined ? new Emulator(RECORDED_SWITCHES) : await fromFile(options.scenario);
-    const server = await listen(azure, options.port);
+    const server = await azure.listen(options.port).catch((cause: NodeJS.ErrnoException) => {
+        if (cause.code !== "EADDRINUSE") throw cause;
+        throw new Error(`Port ${options.port} is in use. Choose another with --port, or leave it out.`, { cause });
+    });
     const stopped = Promise.race(SIGNALS.map((signal) => once(process, signal)));
     process.stdout.write(`CAPACITY_BUFFER_ENDPOINT=${server.url}\n`);
     process.stderr.write(introduction(azure, server.url));
@@ -24,15 +27,6 @@ async function fromFile(path: string): Promise<Emulator> {
         return azure;
     } catch (cause) {
         throw new Error(`The scenario ${path} cannot be used:\n${(cause as Error).message}`, { cause });
-    }
-}
-
-async function listen(azure: Emulator, port: number | undefined): Promise<Listening> {
-    try {
-        return await azure.listen(port);
-    } catch (cause) {
-        if ((cause as NodeJS.ErrnoException).code !== "EADDRINUSE") throw cause;
-        throw new Error(`Port ${port} is in use. Choose another with --port, or leave it out.`, { cause });
     }
 }
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { DateTime } from "luxon";
-import { type LogEntry, openStore, readLog, type StoreAddress } from "../../autopilot";
+import { type LogEntry, type LogFilter, openStore, readLog, type StoreAddress } from "../../autopilot";
 import { durationIn } from "../../autopilot/tick/settings";
 import { couldMeanMonths } from "../../provider/declaration/durations";
 import { ENTRY_KINDS } from "../../autopilot/store";
@@ -8,14 +8,11 @@ import { sum } from "../../provider/planning/apportion";
 import { firstFew } from "../../provider/planning/collections";
 import { plainText } from "../../operations/plainText";
 
-export interface LogFlags extends StoreAddress {
+export interface LogFlags extends StoreAddress, Pick<LogFilter, "buffer" | "sku" | "outcome"> {
     json?: boolean;
     since: string;
     until?: string;
     kind?: string;
-    buffer?: string;
-    sku?: string;
-    outcome?: string;
 }
 
 /** One line an entry, as it is read, since a year of them would not fit a table. */

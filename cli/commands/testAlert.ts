@@ -2,11 +2,6 @@ import { randomUUID } from "node:crypto";
 import { noticeOf } from "../../autopilot/alerts/notice";
 import { type Receiver, receiversFrom } from "../../autopilot/alerts/receivers";
 
-export interface TestAlertFlags {
-    stack?: string;
-    json?: boolean;
-}
-
 interface Answer {
     receiver: string;
     state: "firing" | "resolved";
@@ -15,7 +10,7 @@ interface Answer {
 }
 
 /** It reads no stack and writes no store, so it can run wherever the receivers' variables are set. */
-export async function testAlert({ stack = "test", json }: TestAlertFlags): Promise<void> {
+export async function testAlert({ stack = "test", json }: { stack?: string; json?: boolean }): Promise<void> {
     const warnings: string[] = [];
     const receivers = receiversFrom({}, process.env, (message) => warnings.push(message));
     warnings.push(...receivers.flatMap(({ name, caution }) => (caution ? `${name}: ${caution}` : [])));

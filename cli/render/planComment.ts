@@ -42,19 +42,15 @@ export function planComment(plan: StackPlan): string {
     const add = (title: string, items: string[], most = LIST_BYTES): void => {
         if (items.length > 0) blocks.push(`### ${title}`, bullets(within(Math.min(most, room()), items)));
     };
-    add(
-        "Why it would fail",
-        each(({ refusals }) => refusals),
-    );
+    const refusals = each((buffer) => buffer.refusals);
+    add("Why it would fail", refusals);
     add("Errors", engineErrors(plan).map(text));
     add("Blocked by policy", policies(true));
     add("Risks", riskLines(buffers, room() - AFTER_RISKS_BYTES), Infinity);
     add("Warnings", [...each(({ warnings }) => warnings), ...policies(false)]);
 
-    const [steady, changed] = [
-        buffers.filter(({ action }) => action === "keep"),
-        buffers.filter(({ action }) => action !== "keep"),
-    ];
+    const steady = buffers.filter(({ action }) => action === "keep");
+    const changed = buffers.filter(({ action }) => action !== "keep");
     const later = ({ sizes }: BufferPlan): string[] => sizes.flatMap(laterLines);
     add("Later, with no further deployment", each(later, changed));
 
@@ -104,10 +100,7 @@ function riskLines(buffers: BufferPlan[], most: number): string[] {
 }
 
 function riskLine({ name, sizes }: BufferPlan, { kind, sku, message }: Risk): string {
-    const reason =
-        kind === "release" || kind === "approval"
-            ? sizes.find((size) => size.sku === sku)?.approval?.reason
-            : undefined;
+    const reason = ["release", "approval"].includes(kind) && sizes.find((size) => size.sku === sku)?.approval?.reason;
     return `**${text(name)}**: ${prose(message)}${reason ? ` Reason: ${text(reason)}` : ""}`;
 }
 

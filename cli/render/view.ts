@@ -154,22 +154,17 @@ function minuteOf(utc: string): string {
 /** Each quota's limit and use, and its request or case. */
 export function quotaSections({ name, location, quotas = [], quotaNotes = [] }: BufferReport): Section[] {
     if (quotas.length + quotaNotes.length === 0) return [];
-    const several = new Set(quotas.map(({ subscriptionId }) => subscriptionId)).size > 1;
-    const elsewhere = quotas.some((quota) => quota.location);
-    const columns = [
-        ...(several ? [{ title: "Subscription" }] : []),
-        ...(elsewhere ? [{ title: "Region" }] : []),
-        { title: "Quota" },
-        { title: "Limit", numeric: true },
-        { title: "In use", numeric: true },
-        { title: "Request" },
-    ];
-    const rows = quotas.map((quota) => [
-        ...(several ? [quota.subscriptionId] : []),
-        ...(elsewhere ? [quota.location ?? location] : []),
-        ...[quotaLabel(quota.name), String(quota.limit), String(quota.used), requestOf(quota)],
+    const holder: Column<BufferQuota> = { title: "Subscription", cell: (quota) => quota.subscriptionId };
+    const region: Column<BufferQuota> = { title: "Region", cell: (quota) => quota.location ?? location };
+    const table = tabulate(quotas, [
+        ...(new Set(quotas.map(holder.cell)).size > 1 ? [holder] : []),
+        ...(quotas.some((quota) => quota.location) ? [region] : []),
+        { title: "Quota", cell: (quota) => quotaLabel(quota.name) },
+        { title: "Limit", numeric: true, cell: (quota) => quota.limit },
+        { title: "In use", numeric: true, cell: (quota) => quota.used },
+        { title: "Request", cell: requestOf },
     ]);
-    return [{ title: `${name}: vCPU quota`, table: { columns, rows }, notes: quotaNotes }];
+    return [{ title: `${name}: vCPU quota`, table, notes: quotaNotes }];
 }
 
 function requestOf({ request, supportCase }: BufferQuota): string {
