@@ -6,12 +6,6 @@ export function childOptions(
     { dependsOn, ignoreChanges, replaceOnChanges, customTimeouts }: pulumi.ComponentResourceOptions,
     ...own: pulumi.CustomResourceOptions[]
 ): pulumi.CustomResourceOptions {
-    const handedDown: pulumi.CustomResourceOptions = {
-        parent,
-        dependsOn,
-        ignoreChanges,
-        replaceOnChanges,
-        customTimeouts,
-    };
-    return own.reduce((all, more) => pulumi.mergeOptions(all, more), handedDown);
+    const handedDown = { parent, dependsOn, ignoreChanges, replaceOnChanges, customTimeouts };
+    return own.reduce<pulumi.CustomResourceOptions>((all, more) => pulumi.mergeOptions(all, more), handedDown);
 }

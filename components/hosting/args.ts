@@ -103,6 +103,19 @@ const BACKEND_URL = z
     }, "holds a credential, which would show in the job's settings. Use the job's identity, or accessTokenSecret.")
     .transform((url) => url.trim());
 
+const BACKEND = z.custom(isRecord, "must be an object with a url.").pipe(
+    fields(
+        { url: BACKEND_URL, accessTokenSecret: SECRET_NAME.optional(), passphraseSecret: SECRET_NAME.optional() },
+        ({ valid, given, refuse }) => {
+            if (valid.url?.startsWith("https") && !given("accessTokenSecret"))
+                refuse(
+                    ["accessTokenSecret"],
+                    "is required for Pulumi Cloud: name the Key Vault secret with the token.",
+                );
+        },
+    ),
+);
+
 const PUSHGATEWAY_URL = z
     .custom<string>((url) => typeof url === "string" && /^https?:\/\/\S+$/i.test(url.trim()) && URL.canParse(url), {
         error: "must be an http:// or https:// URL that the job can reach, as a plain string.",
@@ -136,25 +149,7 @@ export const ARGUMENTS = fields({
         .object({ id: REQUIRED_INPUT.optional(), loginServer: REQUIRED_INPUT }, "must have a loginServer.")
         .optional(),
     schedule: SCHEDULE,
-    backend: z
-        .custom(isRecord, "must be an object with a url.")
-        .pipe(
-            fields(
-                {
-                    url: BACKEND_URL,
-                    accessTokenSecret: SECRET_NAME.optional(),
-                    passphraseSecret: SECRET_NAME.optional(),
-                },
-                ({ valid, given, refuse }) => {
-                    if (valid.url?.startsWith("https") && !given("accessTokenSecret"))
-                        refuse(
-                            ["accessTokenSecret"],
-                            "is required for Pulumi Cloud: name the Key Vault secret with the token.",
-                        );
-                },
-            ),
-        )
-        .optional(),
+    backend: BACKEND.optional(),
     webhookSecret: SECRET_NAME.optional(),
     teamsWebhookSecret: SECRET_NAME.optional(),
     // An integration key has the form of a valid name.

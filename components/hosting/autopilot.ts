@@ -31,12 +31,8 @@ export class Autopilot extends pulumi.ComponentResource {
         const settings = readArguments(name, ARGUMENTS, args);
         super("capacity-buffer:index:Autopilot", name, {}, opts);
         const { resourceGroupName, location, tags } = args;
-        const context: ChildContext = {
-            name,
-            namePrefix: namePrefixOf(name),
-            common: { resourceGroupName, location, tags },
-            parent: this,
-        };
+        const common = { resourceGroupName, location, tags };
+        const context: ChildContext = { name, namePrefix: namePrefixOf(name), common, parent: this };
         const { identity, registry, image } = settings;
 
         const storage = createStorage(context, settings);

@@ -9,13 +9,8 @@ import type { ChildContext, Settings } from "./args";
  * `Vault` and `Key` classes use 2024-11-01. Its plugin serves the later version under a type of its own.
  */
 class KeyVaultResource extends pulumi.CustomResource {
-    constructor(
-        kind: "Vault" | "Key",
-        name: string,
-        args: VaultArgs | KeyArgs,
-        outputs: (keyof Vault | keyof Key)[],
-        opts: pulumi.CustomResourceOptions,
-    ) {
+    constructor(kind: "Vault" | "Key", name: string, args: VaultArgs | KeyArgs, opts: pulumi.CustomResourceOptions) {
+        const outputs = kind === "Key" ? ["keyUri"] : ["azureApiVersion", "name", "systemData", "type"];
         const properties = { ...Object.fromEntries(outputs.map((output) => [output, undefined])), ...args };
         super(`azure-native:keyvault/v20260201:${kind}`, name, properties, {
             ...opts,
@@ -46,15 +41,7 @@ export function createVault(
     } as const;
     const args = { ...common, properties };
     const options = { parent, protect: backend ? undefined : true };
-    if (keyVaultApiVersion) {
-        return new KeyVaultResource(
-            "Vault",
-            namePrefix,
-            args,
-            ["azureApiVersion", "name", "systemData", "type"],
-            options,
-        ) as Vault;
-    }
+    if (keyVaultApiVersion) return new KeyVaultResource("Vault", namePrefix, args, options) as Vault;
     void pulumi.log.warn(
         "Azure stops serving the vault's default API version on 27 February 2027. Once this deployment has finished, " +
             'set keyVaultApiVersion to "2026-02-01" and deploy again. The vault and its key are kept.',
@@ -78,5 +65,5 @@ export function createKey(
     // The key goes with its vault. With `deletedWith`, Pulumi before 3.139 corrupts the state when the vault's type changes.
     const options = { parent, protect: true, retainOnDelete: true };
     if (!keyVaultApiVersion) return new Key(`${name}-state`, args, options);
-    return new KeyVaultResource("Key", `${name}-state`, args, ["keyUri"], options) as Key;
+    return new KeyVaultResource("Key", `${name}-state`, args, options) as Key;
 }

@@ -2,7 +2,7 @@ import { AgentPool, type AgentPoolArgs } from "@pulumi/azure-native/containerser
 import * as pulumi from "@pulumi/pulumi";
 import { childOptions } from "../arguments/childOptions";
 import { amend, withDefaults } from "../arguments/defaults";
-import { is, isOtherThan, review, type Rules } from "../arguments/review";
+import { is, isOtherThan, review, type Findings, type Known, type Rules } from "../arguments/review";
 import { checkSize, checkTerms, NO_RESERVATION, priceCap } from "./terms";
 
 const PRIORITY_KEY = "kubernetes.azure.com/scalesetpriority";
@@ -83,11 +83,9 @@ function withPoolDefaults(name: string, args: AgentPoolArgs, autoscaled: boolean
 const spotRules: Rules<AgentPoolArgs> = (pool, findings) => {
     const { refuse } = findings;
     checkTerms(
-        {
-            priority: ["scaleSetPriority", pool.scaleSetPriority],
-            eviction: ["scaleSetEvictionPolicy", pool.scaleSetEvictionPolicy],
-            cap: ["spotMaxPrice", pool.spotMaxPrice],
-        },
+        ["scaleSetPriority", pool.scaleSetPriority],
+        ["scaleSetEvictionPolicy", pool.scaleSetEvictionPolicy],
+        ["spotMaxPrice", pool.spotMaxPrice],
         findings,
     );
     checkSize("vmSize", pool.vmSize, findings);
@@ -101,14 +99,16 @@ const spotRules: Rules<AgentPoolArgs> = (pool, findings) => {
         is(pool.osDiskType, "Ephemeral") && is(pool.scaleSetEvictionPolicy, "Deallocate"),
         'scaleSetEvictionPolicy must be "Delete" with an ephemeral OS disk, which cannot be deallocated.',
     );
-    const longest = is(pool.osType, "Windows") ? 6 : 12;
-    refuse(
-        pool.agentPoolName != null &&
-            !(/^[a-z][a-z0-9]*$/.test(pool.agentPoolName) && pool.agentPoolName.length <= longest),
-        `agentPoolName must be at most ${longest} lower-case letters and digits, the first a letter. ` +
-            "It defaults to the component's name: give a shorter one.",
-    );
+    checkPoolName(pool, "It defaults to the component's name: give a shorter one.", findings);
 };
+
+export function checkPoolName(pool: Known<AgentPoolArgs>, remedy: string, { refuse }: Findings): void {
+    const [name, longest] = [pool?.agentPoolName, is(pool?.osType, "Windows") ? 6 : 12];
+    refuse(
+        name != null && !(/^[a-z][a-z0-9]*$/.test(name) && name.length <= longest),
+        `agentPoolName must be at most ${longest} lower-case letters and digits, the first a letter. ${remedy}`,
+    );
+}
 
 export const countRules: Rules<AgentPoolArgs> = ({ enableAutoScaling, minCount, maxCount, count }, { refuse }) => {
     if (!enableAutoScaling) {

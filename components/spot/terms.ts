@@ -10,9 +10,7 @@ export function withSpotTerms<T extends Machine>(machine: T): T {
     return {
         ...machine,
         ...withDefaults<Machine>(machine, { priority: "Spot", evictionPolicy: "Delete" }),
-        billingProfile: amend(machine.billingProfile, (billing) => ({
-            maxPrice: priceCap(billing?.maxPrice),
-        })),
+        billingProfile: amend(machine.billingProfile, (billing) => ({ maxPrice: priceCap(billing?.maxPrice) })),
     };
 }
 
@@ -24,18 +22,16 @@ export function priceCap(given: pulumi.Input<number | undefined>): pulumi.Input<
 type Term<T> = [path: string, value: T | null | undefined];
 
 export function checkTerms(
-    terms: { priority: Term<string>; eviction: Term<string>; cap: Term<number> },
+    [priorityPath, priority]: Term<string>,
+    [evictionPath, eviction]: Term<string>,
+    [capPath, cap]: Term<number>,
     { refuse }: Findings,
 ): void {
-    const [capPath, cap] = terms.cap;
     refuse(
-        isOtherThan(terms.priority[1], "Spot"),
-        `${terms.priority[0]} can only be "Spot" here. Remove it, or use azure-native's own resource.`,
+        isOtherThan(priority, "Spot"),
+        `${priorityPath} can only be "Spot" here. Remove it, or use azure-native's own resource.`,
     );
-    refuse(
-        isOtherThan(terms.eviction[1], "Delete", "Deallocate"),
-        `${terms.eviction[0]} must be "Delete" or "Deallocate".`,
-    );
+    refuse(isOtherThan(eviction, "Delete", "Deallocate"), `${evictionPath} must be "Delete" or "Deallocate".`);
     refuse(
         cap != null && cap !== -1 && !(typeof cap === "number" && cap > 0 && Number(cap.toFixed(5)) === cap),
         `${capPath} must be -1 for no cap, or US dollars an hour above 0 with at most 5 decimals.`,
@@ -46,11 +42,9 @@ export function checkTerms(
 export function checkMachine(at: string, machine: Known<Machine> | undefined, findings: Findings): void {
     if (!machine) return;
     checkTerms(
-        {
-            priority: [`${at}priority`, machine.priority],
-            eviction: [`${at}evictionPolicy`, machine.evictionPolicy],
-            cap: [`${at}billingProfile.maxPrice`, machine.billingProfile?.maxPrice],
-        },
+        [`${at}priority`, machine.priority],
+        [`${at}evictionPolicy`, machine.evictionPolicy],
+        [`${at}billingProfile.maxPrice`, machine.billingProfile?.maxPrice],
         findings,
     );
     const { refuse } = findings;

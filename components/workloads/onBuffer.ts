@@ -8,9 +8,9 @@ import { AgentPool, type AgentPoolArgs } from "@pulumi/azure-native/containerser
 import * as pulumi from "@pulumi/pulumi";
 import { ProgramError } from "../../provider/resource/programError";
 import { amend, withDefaults } from "../arguments/defaults";
-import { review, knownValues, type Rules, type Known } from "../arguments/review";
+import { review, knownValues, type Rules } from "../arguments/review";
 import { withProfile } from "../arguments/scaleSet";
-import { nodePoolRules, scaleSetRules, virtualMachineRules, type PlacementFacts } from "./rules";
+import { nodePoolRules, scaleSetRules, virtualMachineRules, type PlacedRules } from "./rules";
 import { placeOn, type BufferSource, type WorkloadPlacement } from "./placement";
 
 export interface ReservedVirtualMachineArgs extends VirtualMachineArgs {
@@ -132,7 +132,7 @@ function optionsOn<Args extends object>(
     name: string,
     args: Args,
     opts: pulumi.CustomResourceOptions,
-    rulesOn: (placement: Known<PlacementFacts>) => Rules<Args>,
+    rulesOn: PlacedRules<Args>,
     ...rules: Rules<Args>[]
 ): pulumi.CustomResourceOptions {
     const validated = review(name, args, knownValues(facts).then(rulesOn), ...rules);

@@ -4,8 +4,8 @@ import * as pulumi from "@pulumi/pulumi";
 import { digest } from "../../provider/planning/names";
 import { ProgramError } from "../../provider/resource/programError";
 import { withDefaults } from "../arguments/defaults";
-import { is, type Rules } from "../arguments/review";
-import { countRules } from "../spot/nodePool";
+import { type Rules } from "../arguments/review";
+import { checkPoolName, countRules } from "../spot/nodePool";
 import { isSize, type Choice } from "./choices";
 import { nodePoolOn, scaleSetOn } from "./onBuffer";
 import { choicesOf, placementOf, placeOn, type BufferSource, type WorkloadPlacement } from "./placement";
@@ -129,13 +129,10 @@ function withPoolDefaults(name: string, sku: string, args: AgentPoolArgs): Agent
     return withDefaults(pool, { count: pool.minCount });
 }
 
-const poolRules: Rules<AgentPoolArgs> = ({ enableAutoScaling, agentPoolName, osType }, { refuse }) => {
-    refuse(enableAutoScaling === false, "enableAutoScaling cannot be false here. For a fixed pool, use onBuffer.");
-    const longest = is(osType, "Windows") ? 6 : 12;
-    refuse(
-        agentPoolName != null && !(/^[a-z][a-z0-9]*$/.test(agentPoolName) && agentPoolName.length <= longest),
-        `agentPoolName must be at most ${longest} lower-case letters and digits, the first a letter. Give one for each size.`,
-    );
+const poolRules: Rules<AgentPoolArgs> = (pool, findings) => {
+    const isFixed = pool.enableAutoScaling === false;
+    findings.refuse(isFixed, "enableAutoScaling cannot be false here. For a fixed pool, use onBuffer.");
+    checkPoolName(pool, "Give one for each size.", findings);
 };
 
 /**

@@ -38,11 +38,8 @@ export class ReservedWithSpotBurst extends pulumi.ComponentResource {
     constructor(name: string, args: ReservedWithSpotBurstArgs, opts: pulumi.ComponentResourceOptions = {}) {
         super("capacity-buffer:index:ReservedWithSpotBurst", name, {}, opts);
         const { on, floor, burst, drainer, ...shared } = args;
-        for (const [field, value] of Object.entries({
-            on,
-            "floor.capacity": floor?.capacity,
-            "burst.capacity": burst?.capacity,
-        })) {
+        const required = { on, "floor.capacity": floor?.capacity, "burst.capacity": burst?.capacity };
+        for (const [field, value] of Object.entries(required)) {
             if (value === undefined) throw new ProgramError(`${name}: ${field} is required.`);
         }
         if ("vmScaleSetName" in shared) {

@@ -6,7 +6,9 @@ import type { WorkloadPlacement } from "./placement";
 
 /** Rules for the arguments that Azure refuses on a reservation, or that would put a VM outside the buffer. */
 
-export type PlacementFacts = Omit<WorkloadPlacement, "dependsOn">;
+type PlacementFacts = Omit<WorkloadPlacement, "dependsOn">;
+
+export type PlacedRules<Args> = (placement: Known<PlacementFacts>) => Rules<Args>;
 
 type Field<T> = [path: string, value: T | null | undefined];
 
@@ -49,86 +51,80 @@ function checkWorkload(workload: Workload, placement: Known<PlacementFacts>, { r
     }
 }
 
-export function virtualMachineRules(placement: Known<PlacementFacts>): Rules<VirtualMachineArgs> {
-    return (vm, findings) => {
-        const { availabilitySet, proximityPlacementGroup, host, hostGroup, evictionPolicy, billingProfile } = vm;
-        const workload: Workload = {
-            size: ["hardwareProfile.vmSize", vm.hardwareProfile?.vmSize],
-            group: ["capacityReservation", vm.capacityReservation?.capacityReservationGroup?.id],
-            zones: ["zones", vm.zones],
-            priority: ["priority", vm.priority],
-            location: vm.location,
-            excluded: {
-                availabilitySet,
-                proximityPlacementGroup,
-                host,
-                hostGroup,
-                evictionPolicy,
-                billingProfile,
-                "placement.zonePlacementPolicy": vm.placement?.zonePlacementPolicy,
-                "additionalCapabilities.ultraSSDEnabled": vm.additionalCapabilities?.ultraSSDEnabled,
-            },
-        };
-        checkWorkload(workload, placement, findings);
-        findings.refuse(
-            (vm.zones?.length ?? 0) > 1,
-            "a VM runs in one zone. Give one in zones, or a zoneIndex, which picks among the buffer's.",
-        );
-        findings.warn(
-            vm.additionalCapabilities?.hibernationEnabled,
-            "a VM that resumes from hibernation does not get reserved capacity.",
-        );
+export const virtualMachineRules: PlacedRules<VirtualMachineArgs> = (placement) => (vm, findings) => {
+    const { availabilitySet, proximityPlacementGroup, host, hostGroup, evictionPolicy, billingProfile } = vm;
+    const workload: Workload = {
+        size: ["hardwareProfile.vmSize", vm.hardwareProfile?.vmSize],
+        group: ["capacityReservation", vm.capacityReservation?.capacityReservationGroup?.id],
+        zones: ["zones", vm.zones],
+        priority: ["priority", vm.priority],
+        location: vm.location,
+        excluded: {
+            availabilitySet,
+            proximityPlacementGroup,
+            host,
+            hostGroup,
+            evictionPolicy,
+            billingProfile,
+            "placement.zonePlacementPolicy": vm.placement?.zonePlacementPolicy,
+            "additionalCapabilities.ultraSSDEnabled": vm.additionalCapabilities?.ultraSSDEnabled,
+        },
     };
-}
+    checkWorkload(workload, placement, findings);
+    findings.refuse(
+        (vm.zones?.length ?? 0) > 1,
+        "a VM runs in one zone. Give one in zones, or a zoneIndex, which picks among the buffer's.",
+    );
+    findings.warn(
+        vm.additionalCapabilities?.hibernationEnabled,
+        "a VM that resumes from hibernation does not get reserved capacity.",
+    );
+};
 
-export function scaleSetRules(placement: Known<PlacementFacts>): Rules<VirtualMachineScaleSetArgs> {
-    return (set, findings) => {
-        const { singlePlacementGroup, proximityPlacementGroup, hostGroup, skuProfile, priorityMixPolicy } = set;
-        const profile = set.virtualMachineProfile;
-        const workload: Workload = {
-            size: ["sku.name", set.sku?.name],
-            group: [
-                "virtualMachineProfile.capacityReservation",
-                profile?.capacityReservation?.capacityReservationGroup?.id,
-            ],
-            zones: ["zones", set.zones],
-            priority: ["virtualMachineProfile.priority", profile?.priority],
-            location: set.location,
-            excluded: {
-                singlePlacementGroup,
-                proximityPlacementGroup,
-                hostGroup,
-                skuProfile,
-                priorityMixPolicy,
-                spotRestorePolicy: set.spotRestorePolicy,
-                "virtualMachineProfile.evictionPolicy": profile?.evictionPolicy,
-                "virtualMachineProfile.billingProfile": profile?.billingProfile,
-                "additionalCapabilities.ultraSSDEnabled": set.additionalCapabilities?.ultraSSDEnabled,
-            },
-        };
-        checkWorkload(workload, placement, findings);
-        const [most, where] = faultDomainLimit(placement?.sku ?? "", Boolean(placement?.zones?.length));
-        findings.refuse(
-            Number(set.platformFaultDomainCount) > most,
-            `platformFaultDomainCount can be at most ${most} ${where}. Lower it, or remove it.`,
-        );
+export const scaleSetRules: PlacedRules<VirtualMachineScaleSetArgs> = (placement) => (set, findings) => {
+    const { singlePlacementGroup, proximityPlacementGroup, hostGroup, skuProfile, priorityMixPolicy } = set;
+    const profile = set.virtualMachineProfile;
+    const workload: Workload = {
+        size: ["sku.name", set.sku?.name],
+        group: [
+            "virtualMachineProfile.capacityReservation",
+            profile?.capacityReservation?.capacityReservationGroup?.id,
+        ],
+        zones: ["zones", set.zones],
+        priority: ["virtualMachineProfile.priority", profile?.priority],
+        location: set.location,
+        excluded: {
+            singlePlacementGroup,
+            proximityPlacementGroup,
+            hostGroup,
+            skuProfile,
+            priorityMixPolicy,
+            spotRestorePolicy: set.spotRestorePolicy,
+            "virtualMachineProfile.evictionPolicy": profile?.evictionPolicy,
+            "virtualMachineProfile.billingProfile": profile?.billingProfile,
+            "additionalCapabilities.ultraSSDEnabled": set.additionalCapabilities?.ultraSSDEnabled,
+        },
     };
-}
+    checkWorkload(workload, placement, findings);
+    const [most, where] = faultDomainLimit(placement?.sku ?? "", Boolean(placement?.zones?.length));
+    findings.refuse(
+        Number(set.platformFaultDomainCount) > most,
+        `platformFaultDomainCount can be at most ${most} ${where}. Lower it, or remove it.`,
+    );
+};
 
-export function nodePoolRules(placement: Known<PlacementFacts>): Rules<AgentPoolArgs> {
-    return (pool, findings) => {
-        const { proximityPlacementGroupID, hostGroupID, enableUltraSSD } = pool;
-        const workload: Workload = {
-            size: ["vmSize", pool.vmSize],
-            group: ["capacityReservationGroupID", pool.capacityReservationGroupID],
-            zones: ["availabilityZones", pool.availabilityZones],
-            priority: ["scaleSetPriority", pool.scaleSetPriority],
-            excluded: { proximityPlacementGroupID, hostGroupID, enableUltraSSD },
-        };
-        checkWorkload(workload, placement, findings);
-        findings.refuse(
-            is(pool.type, "AvailabilitySet"),
-            'type "AvailabilitySet" cannot be used on a capacity reservation. Use "VirtualMachineScaleSets".',
-        );
+export const nodePoolRules: PlacedRules<AgentPoolArgs> = (placement) => (pool, findings) => {
+    const { proximityPlacementGroupID, hostGroupID, enableUltraSSD } = pool;
+    const workload: Workload = {
+        size: ["vmSize", pool.vmSize],
+        group: ["capacityReservationGroupID", pool.capacityReservationGroupID],
+        zones: ["availabilityZones", pool.availabilityZones],
+        priority: ["scaleSetPriority", pool.scaleSetPriority],
+        excluded: { proximityPlacementGroupID, hostGroupID, enableUltraSSD },
     };
-}
+    checkWorkload(workload, placement, findings);
+    findings.refuse(
+        is(pool.type, "AvailabilitySet"),
+        'type "AvailabilitySet" cannot be used on a capacity reservation. Use "VirtualMachineScaleSets".',
+    );
+};
