@@ -6,7 +6,6 @@ import { sameName } from "../../provider/azure/ids";
 import type { InspectionPort } from "../../provider/azure/inspection";
 import { AzureError } from "../../provider/azure/port";
 import type { Declaration } from "../../provider/declaration/declaration";
-import { suggest } from "../../provider/declaration/fields";
 import { groupBy } from "../../provider/planning/collections";
 import { declaredFallbacks, type Offered } from "../../provider/planning/offerings";
 import type { RowSnapshot } from "../../provider/state/snapshot";
@@ -15,6 +14,7 @@ import { CHECKS, Examination, isRefusal, type Check, type Finding } from "./exam
 import { checkRegistration, checkRights, recordMissing } from "./rights";
 import { checkSizes } from "./sizes";
 import { checkVms } from "./vms";
+import { nearestRegion } from "./fallbacks";
 
 export interface BufferToCheck {
     declaration: Declaration;
@@ -75,9 +75,9 @@ async function examineSubscription(
     readOnly: boolean,
     now: number,
 ): Promise<boolean> {
-    const { declaration } = exam;
+    const { location: home, placedIn, sizes, subscriptionId: hub } = exam.declaration;
     const scope = `/subscriptions/${subscriptionId}`;
-    const holds = Boolean(declaration.placedIn) || subscriptionId === declaration.subscriptionId;
+    const holds = Boolean(placedIn) || subscriptionId === hub;
     const locations = await exam.azure.read((port, call) => port.listLocations(subscriptionId, call));
     if (locations instanceof AzureError) {
         recordUnreachable(exam, locations, scope);
@@ -86,13 +86,10 @@ async function examineSubscription(
     }
     await checkRights(exam, subscriptionId, holds, readOnly);
 
-    const region = locations.find(({ name }) => sameName(name, declaration.location));
+    const region = locations.find(({ name }) => sameName(name, home));
     if (!region) {
-        const hint = suggest(
-            declaration.location,
-            locations.map(({ name }) => name),
-        );
-        const message = `"${declaration.location}" is not one of the subscription's regions. ${hint}`;
+        const hint = nearestRegion(home, locations);
+        const message = `"${home}" is not one of the subscription's regions. ${hint}`;
         exam.note({ check: "subscriptions", severity: "problem", message }, scope);
         return false;
     }
@@ -100,18 +97,10 @@ async function examineSubscription(
         await checkRegistration(exam, subscriptionId);
         await checkSizes(exam, { subscriptionId, shard: 0, zoneMap: region.zoneMap }, locations, now);
     }
-    const choices = declaration.sizes.flatMap((size): Offered[] => [
-        size,
-        ...declaredFallbacks(declaration.location, size),
-    ]);
-    for (const [location, there] of groupBy(choices, (choice) => choice.location ?? declaration.location)) {
+    const choices = sizes.flatMap((size): Offered[] => [size, ...declaredFallbacks(home, size)]);
+    for (const [location, there] of groupBy(choices, (choice) => choice.location ?? home)) {
         if (!locations.some(({ name }) => sameName(name, location))) continue;
-        await checkVms(
-            exam,
-            subscriptionId,
-            location,
-            there.map(({ sku }) => sku),
-        );
+        await checkVms(exam, subscriptionId, location, there);
     }
     return true;
 }

@@ -1,5 +1,5 @@
 import { sameName } from "../../provider/azure/ids";
-import { AzureError, type Sku, type ZoneMap } from "../../provider/azure/port";
+import { AzureError, type Location, type Sku } from "../../provider/azure/port";
 import type { Size } from "../../provider/declaration/declaration";
 import { suggest } from "../../provider/declaration/fields";
 import { defaultWeight } from "../../provider/layout/fallbacks";
@@ -10,52 +10,34 @@ import { rounded } from "../../provider/planning/rows";
 import type { Check, Examination, Finding } from "./examination";
 import { addNeed, checkQuota, type Need } from "./quota";
 
-export type Regions = { name: string; zoneMap: ZoneMap }[];
+type Checker = (size: Size, fallback: ReturnType<typeof declaredFallbacks>[number], toBuy: Need) => Promise<boolean>;
 
-type Fallback = ReturnType<typeof declaredFallbacks>[number];
+/**
+ * Checks one holder's fallbacks. What a deployment would refuse is a problem, and what it would leave out is a warning.
+ * @returns A function that tells whether a fallback is open to the holder. `toBuy` is in instances of the first choice.
+ */
+export function fallbackChecker(exam: Examination, holder: Member, regions: Location[], skusAtHome: Sku[]): Checker {
+    const { subscriptionId } = holder;
+    const skusByRegion = new Map<string, Sku[] | AzureError>([[exam.declaration.location, skusAtHome]]);
 
-/** One holder's fallbacks. What a deployment would refuse is a problem, and what it would leave out is a warning. */
-export class FallbackChecks {
-    private readonly skusByRegion = new Map<string, Sku[] | AzureError>();
-
-    constructor(
-        private readonly exam: Examination,
-        private readonly holder: Member,
-        private readonly regions: Regions,
-        private readonly skusAtHome: Sku[],
-    ) {
-        this.skusByRegion.set(exam.declaration.location, skusAtHome);
-    }
-
-    /**
-     * Whether any fallback of the size is open to the holder.
-     * @param toBuy In instances of the first choice.
-     */
-    async check(size: Size, toBuy: Need): Promise<boolean> {
-        let anyOpen = false;
-        for (const fallback of declaredFallbacks(this.exam.declaration.location, size))
-            if (await this.checkOne(size, fallback, toBuy)) anyOpen = true;
-        return anyOpen;
-    }
-
-    private async checkOne(size: Size, fallback: Fallback, toBuy: Need): Promise<boolean> {
-        const { exam, holder, skusAtHome } = this;
-        const { subscriptionId } = holder;
+    return async (size, fallback, toBuy) => {
         const { location = exam.declaration.location } = fallback;
         const fail = (check: Check, severity: Finding["severity"], text: string): false => {
             const message = `The fallback ${fallback.sku} in ${location} ${text}`.trim();
             exam.note({ check, severity, message }, `/subscriptions/${subscriptionId}`);
             return false;
         };
-        const region = this.regions.find(({ name }) => sameName(name, location));
-        if (!region) {
-            const hint = suggest(
-                location,
-                this.regions.map(({ name }) => name),
+        const region = regions.find(({ name }) => sameName(name, location));
+        if (!region)
+            return fail(
+                "sizes",
+                "problem",
+                `is in none of the subscription's regions. ${nearestRegion(location, regions)}`,
             );
-            return fail("sizes", "problem", `is in none of the subscription's regions. ${hint}`);
-        }
-        const skus = await this.skusIn(location);
+        const skus =
+            skusByRegion.get(location) ??
+            (await exam.azure.read((port, call) => port.listSkus(subscriptionId, location, call)));
+        skusByRegion.set(location, skus);
         if (skus instanceof AzureError) {
             exam.recordUnchecked("sizes", skus, subscriptionId);
             return fail("quota", "unchecked", "is not checked, because its family comes from the list of sizes.");
@@ -89,13 +71,10 @@ export class FallbackChecks {
         const instances = { today: rounded(toBuy.today / weight), peak: rounded(toBuy.peak / weight) };
         await checkQuota(exam, subscriptionId, location, addNeed(new Map(), sku, instances), sku.name);
         return true;
-    }
+    };
+}
 
-    private async skusIn(location: string): Promise<Sku[] | AzureError> {
-        const skus =
-            this.skusByRegion.get(location) ??
-            (await this.exam.azure.read((port, call) => port.listSkus(this.holder.subscriptionId, location, call)));
-        this.skusByRegion.set(location, skus);
-        return skus;
-    }
+export function nearestRegion(typed: string, regions: Location[]): string {
+    const names = regions.map(({ name }) => name);
+    return suggest(typed, names);
 }

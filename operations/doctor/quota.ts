@@ -47,9 +47,7 @@ export async function checkQuota(
             `The ${quotaName(name)} quota in ${location} is ${limit} vCPUs, with ${used} in use ` +
             `and ${more} still to buy${later ? " at the peak of its schedule" : ""}` +
             `${fallback ? ` if the fallback ${fallback} has to cover it all` : ""}. ${raised ? "quota.autoRaise will ask for more" : `Raise it to ${used + more}`}.`;
-        exam.note(
-            { check: "quota", severity: raised || later || fallback ? "warning" : "problem", message },
-            `/subscriptions/${subscriptionId}`,
-        );
+        const severity = raised || later || fallback ? "warning" : "problem";
+        exam.note({ check: "quota", severity, message }, `/subscriptions/${subscriptionId}`);
     }
 }

@@ -66,12 +66,8 @@ function resourceGroupsIn({ declaration }: Examination, subscriptionId: string):
 /** Under `sharedWith` a consumer needs Compute too, but only its own VMs would notice. */
 export async function checkRegistration(exam: Examination, subscriptionId: string): Promise<void> {
     const { quota } = exam.declaration;
-    const namespaces = [
-        "Compute",
-        quota?.autoRaise && "Quota",
-        quota?.autoRaise && quota.supportCase && "Support",
-    ].filter(Boolean);
-    for (const namespace of namespaces.map((name) => `Microsoft.${name}`)) {
+    const forQuota = quota?.autoRaise ? ["Quota", ...(quota.supportCase ? ["Support"] : [])] : [];
+    for (const namespace of ["Compute", ...forQuota].map((name) => `Microsoft.${name}`)) {
         const state = await exam.inspect((port, call) => port.getRegistration(subscriptionId, namespace, call));
         if (state instanceof AzureError) return exam.recordUnchecked("registration", state, subscriptionId);
         if (state.toLowerCase() === "registered") continue;

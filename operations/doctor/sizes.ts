@@ -1,5 +1,5 @@
 import { sameName, subscriptionOf } from "../../provider/azure/ids";
-import { AzureError, type Reservation, type Sku } from "../../provider/azure/port";
+import { AzureError, type Location, type Reservation, type Sku } from "../../provider/azure/port";
 import type { Size } from "../../provider/declaration/declaration";
 import { nearestSize } from "../../provider/layout/offers";
 import { sum } from "../../provider/planning/apportion";
@@ -9,11 +9,11 @@ import { weighted } from "../../provider/planning/rows";
 import { highestLevel, levelAt, levelIn } from "../../provider/planning/shares";
 import type { RowSnapshot } from "../../provider/state/snapshot";
 import type { Examination, Finding } from "./examination";
-import { FallbackChecks, type Regions } from "./fallbacks";
+import { fallbackChecker } from "./fallbacks";
 import { addNeed, checkQuota, type Need } from "./quota";
 
 /** Whether a subscription is offered each size where it is declared, and has the quota for what it has yet to buy. */
-export async function checkSizes(exam: Examination, holder: Member, regions: Regions, now: number): Promise<void> {
+export async function checkSizes(exam: Examination, holder: Member, regions: Location[], now: number): Promise<void> {
     const { location, sizes } = exam.declaration;
     const { subscriptionId } = holder;
     const skus = await exam.azure.read((port, call) => port.listSkus(subscriptionId, location, call));
@@ -27,7 +27,7 @@ export async function checkSizes(exam: Examination, holder: Member, regions: Reg
 
     const adopting = await toBeAdopted(exam, subscriptionId);
     const vcpusToBuy = new Map<string, Need>();
-    const fallbacks = new FallbackChecks(exam, holder, regions, skus);
+    const isOpen = fallbackChecker(exam, holder, regions, skus);
     for (const size of sizes) {
         const sku = skus.find(({ name }) => sameName(name, size.sku));
         const adopted = sum(adopting.map((found) => (sameName(found.sku, size.sku) ? found.capacity : 0)));
@@ -35,7 +35,9 @@ export async function checkSizes(exam: Examination, holder: Member, regions: Reg
         const lacking = (level: number): number =>
             Math.max(0, yetToBuy(size, own, levelIn(size, subscriptionId, level)) - adopted);
         const toBuy: Need = { today: lacking(levelAt(size, now)), peak: lacking(highestLevel(size, now)) };
-        const isBacked = await fallbacks.check(size, toBuy);
+        let isBacked = false;
+        for (const fallback of declaredFallbacks(location, size))
+            if (await isOpen(size, fallback, toBuy)) isBacked = true;
         if (!sku) {
             note("problem", `Azure lists no size "${size.sku}" in ${location}. ${nearestSize(size.sku, skus)}`.trim());
             continue;
@@ -43,10 +45,8 @@ export async function checkSizes(exam: Examination, holder: Member, regions: Reg
         const closed = closedPlaces(size, sku, holder);
         if (closed) {
             const remedy = "Ask Azure support for access to it, or declare other zones or another size.";
-            note(
-                isBacked && !namedZones(size) ? "warning" : "problem",
-                `${sku.name} is not offered in ${closed} ${location}. ${remedy}`,
-            );
+            const severity = isBacked && !namedZones(size) ? "warning" : "problem";
+            note(severity, `${sku.name} is not offered in ${closed} ${location}. ${remedy}`);
         }
         if (!sku.reservable)
             note("warning", `Azure lists ${sku.name} as not reservable. That list is not always right.`);

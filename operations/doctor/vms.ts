@@ -8,9 +8,9 @@ export async function checkVms(
     exam: Examination,
     subscriptionId: string,
     location: string,
-    skus: string[],
+    choices: { sku: string }[],
 ): Promise<void> {
-    const declared = (sku: string): string | undefined => skus.find((name) => sameName(name, sku));
+    const declared = (sku: string): string | undefined => choices.find((one) => sameName(one.sku, sku))?.sku;
     const answered = <T>(result: T[] | AzureError): T[] => {
         if (!(result instanceof AzureError)) return result;
         if (isRefusal(result)) {
@@ -27,9 +27,8 @@ export async function checkVms(
         count > 0 && !spot && !groupId && declared(sku) !== undefined;
 
     const sets = answered(await exam.inspect((port, call) => port.listScaleSets(subscriptionId, location, call)));
-    const vms = answered(await exam.inspect((port, call) => port.listVms(subscriptionId, location, call))).filter(
-        isLoose,
-    );
+    const listed = await exam.inspect((port, call) => port.listVms(subscriptionId, location, call));
+    const vms = answered(listed).filter(isLoose);
     const allocated =
         vms.length > 0 ? await exam.inspect((port, call) => port.listAllocatedVms(subscriptionId, call)) : [];
     const running = new Set(answered(allocated).map((id) => id.toLowerCase()));
