@@ -1,7 +1,6 @@
 import type { StackValidationPolicy } from "@pulumi/policy/policy";
 import { z } from "zod";
-import { BUFFER_TYPE } from "../provider/state/state";
-import { stackPolicy } from "./define";
+import { isBuffer, stackPolicy } from "./define";
 
 /** Reservations and their groups, in azure-native at any API version and in the classic provider. */
 const RAW = /^azure(-native)?:compute(\/\w+)?:CapacityReservation(Group)?$/;
@@ -15,7 +14,7 @@ const noRawReservations = stackPolicy(
         config: { except: z.array(z.string()).default([]).describe("Names of resources that may stay.") },
     },
     function* (resources, { except }) {
-        if (!resources.some(({ type }) => type === BUFFER_TYPE)) return;
+        if (!resources.some(isBuffer)) return;
         for (const { name } of resources.filter(({ type, name }) => RAW.test(type) && !except.includes(name))) {
             yield (
                 `"${name}" reserves capacity outside any buffer, where no budget counts it and no approval guards it. ` +

@@ -30,27 +30,27 @@ export function resourcePolicy<S extends Shape>(
     return {
         ...described(definition),
         async validateResource(resource, report) {
-            if (!appliesTo(resource)) return;
+            if (!appliesTo(resource) || isUnattended()) return;
             await reportAll(definition, resource.getConfig(), (config) => judge(resource, config), report);
         },
     };
 }
 
-/** Sees a buffer's checked inputs, with the `change` stamp. An unattended run changes nothing, and is not judged. */
+/** Sees a buffer's checked inputs, with the `change` stamp. */
 export function bufferPolicy<S extends Shape>(
     definition: Definition<S>,
     judge: (buffer: BufferInputs, config: Config<S>, resource: policy.ResourceValidationArgs) => Violations,
 ): policy.ResourceValidationPolicy {
-    return resourcePolicy(
-        definition,
-        ({ type }) => type === BUFFER_TYPE && !isUnattended(),
-        async function* (resource, config) {
-            const buffer = resource.props as BufferInputs;
-            for await (const violation of judge(buffer, config, resource)) {
-                yield redactorFor(buffer.change.secrets ?? [], withUnknowns(buffer))(violation);
-            }
-        },
-    );
+    return resourcePolicy(definition, isBuffer, async function* (resource, config) {
+        const buffer = resource.props as BufferInputs;
+        for await (const violation of judge(buffer, config, resource)) {
+            yield redactorFor(buffer.change.secrets ?? [], withUnknowns(buffer))(violation);
+        }
+    });
+}
+
+export function isBuffer({ type }: { type: string }): boolean {
+    return type === BUFFER_TYPE;
 }
 
 /** Pulumi's view of the inputs throws where a value is unknown, which would make a violation advisory. */
@@ -73,18 +73,14 @@ export function stackPolicy<S extends Shape>(
     };
 }
 
-/** The variable that makes the provider keep the deployed declaration also reaches a pack. */
-export function isUnattended(): boolean {
+/** Such a run changes nothing, and is not judged. The variable that tells the provider so also reaches a pack. */
+function isUnattended(): boolean {
     return runContextFrom(process.env).unattended;
 }
 
-function described({ config, enforcementLevel, ...names }: Definition<Shape>): policy.Policy {
+function described({ config, ...rest }: Definition<Shape>): policy.Policy {
     const { properties = {} } = z.toJSONSchema(z.object(config), { io: "input", target: "draft-7" });
-    return {
-        ...names,
-        enforcementLevel: enforcementLevel ?? "mandatory",
-        configSchema: { properties } as policy.PolicyConfigSchema,
-    };
+    return { enforcementLevel: "mandatory", ...rest, configSchema: { properties } as policy.PolicyConfigSchema };
 }
 
 /** A setting that cannot be read is a violation: a misspelt limit must not pass for no limit. */

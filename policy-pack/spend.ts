@@ -10,8 +10,8 @@ import { declaredFallbacks } from "../provider/planning/offerings";
 import { highestLevel, totalAt } from "../provider/planning/shares";
 import { retailPrices } from "../provider/preview/prices";
 import { processHost } from "../provider/runtime/processHost";
-import { BUFFER_TYPE, type BufferInputs, type BufferState, type SizeChange } from "../provider/state/state";
-import { isUnattended, resourcePolicy, stackPolicy, withUnknowns } from "./define";
+import { type BufferInputs, type BufferState, type SizeChange } from "../provider/state/state";
+import { isBuffer, resourcePolicy, stackPolicy, withUnknowns } from "./define";
 import { isSizeChanged, periodsAhead } from "./stamp";
 
 /** The pack looks prices up itself. In the stamp, a price that moved would break a saved update plan. */
@@ -166,18 +166,13 @@ function remedyFor(buffers: Buffer[]): string {
 /** Its messages name no argument that can be secret, so it need not wait for the stamp as `bufferPolicy` does. */
 const bufferBudget = resourcePolicy(
     { name: "buffer-budget", description: "One buffer's peak monthly cost is no more than a ceiling.", config },
-    ({ type }) => type === BUFFER_TYPE && !isUnattended(),
+    isBuffer,
     (resource, budget) => overBudget(`Buffer "${resource.name}"`, [resource], budget),
 );
 
 const stackBudget = stackPolicy(
     { name: "stack-budget", description: "The peak monthly cost of all buffers is no more than a ceiling.", config },
-    (resources, budget) =>
-        overBudget(
-            "The stack",
-            resources.filter(({ type }) => type === BUFFER_TYPE),
-            budget,
-        ),
+    (resources, budget) => overBudget("The stack", resources.filter(isBuffer), budget),
 );
 
 export const spendPolicies: Policies = [bufferBudget, stackBudget];

@@ -5,7 +5,7 @@ import type {
 import type { ResourceValidationArgs, ResourceValidationPolicy } from "@pulumi/policy/policy";
 import { z } from "zod";
 import { sameName } from "../provider/azure/ids";
-import { isUnattended, resourcePolicy, type Definition } from "./define";
+import { resourcePolicy, type Definition } from "./define";
 
 /** azure-native's resources that can run Spot VMs, at any API version, whether or not a component made them. */
 const KIND =
@@ -49,7 +49,7 @@ function spotPolicy(
     const except = z.array(z.string()).default([]).describe("Names of resources that are not judged.");
     return resourcePolicy(
         { ...definition, config: { except } },
-        ({ type }) => KIND.test(type) && !isUnattended(),
+        ({ type }) => KIND.test(type),
         function* (resource, config) {
             if (config.except.includes(resource.name)) return;
             for (const spot of spotIn(resource)) yield* judge(spot);
