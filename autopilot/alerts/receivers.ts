@@ -125,7 +125,7 @@ function usableUrl(address: string): URL | undefined {
 function post(variable: string, url: URL | undefined, body: object): Promise<number> {
     if (!url) throw new Error(`${variable} must be an https:// URL.`);
     // eslint-disable-next-line @typescript-eslint/no-require-imports -- Most ticks send nothing, and the SDK is slow to load.
-    const { send } = require("./sendJson") as typeof import("./sendJson");
+    const { send } = require("./send") as typeof import("./send");
     return send("POST", url, "application/json", JSON.stringify(body));
 }
 

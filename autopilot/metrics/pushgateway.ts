@@ -1,5 +1,5 @@
 import { isLoopback } from "../../provider/azure/endpoint";
-import { send } from "../alerts/sendJson";
+import { send } from "../alerts/send";
 import type { StackIdentity } from "../pulumi/project";
 import { CONTENT_TYPE } from "./exposition";
 import { PUSHGATEWAY_VARIABLE } from "./settings";

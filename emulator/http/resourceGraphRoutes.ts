@@ -1,5 +1,5 @@
-import { z } from "zod";
 import { bodyOf, route, type Route } from "./route";
+import { graphRequest } from "../resourceGraph/resourceGraph";
 
 const LITERAL = String.raw`("(?:[^"\\]|\\["\\])*")`;
 const EVICTION_RATE = new RegExp(
@@ -8,15 +8,9 @@ const EVICTION_RATE = new RegExp(
         String.raw`\| project evictionRate = tostring\(properties\.evictionRate\)$`,
 );
 
-const REQUEST = z.object({
-    query: z.string(),
-    subscriptions: z.array(z.guid()).max(1000).optional(),
-    options: z.object({ $top: z.int().min(1).max(1000).optional(), $skipToken: z.string().optional() }).optional(),
-});
-
 export const resourceGraphRoutes: Route[] = [
     route("POST", "/providers/Microsoft.ResourceGraph/resources", async (exchange) => {
-        const request = bodyOf(exchange, REQUEST);
+        const request = bodyOf(exchange, graphRequest);
         const literals = EVICTION_RATE.exec(request.query)?.slice(1) ?? [];
         const [sku, location] = literals.map((literal) => JSON.parse(literal) as string);
         if (sku === undefined || location === undefined) {

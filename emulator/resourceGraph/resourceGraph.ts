@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { allows } from "../../provider/azure/actions";
 import { AzureError } from "../../provider/azure/port";
 import { SECOND } from "../../provider/runtime/clock";
@@ -10,12 +11,13 @@ import type { Vms } from "../model/vms";
 import { parseQuery, project, unsupported } from "./kusto";
 import { RESOURCES } from "./tables";
 
-export interface GraphRequest {
-    query: string;
+export const graphRequest = z.object({
+    query: z.string(),
     /** @default all that the caller can read */
-    subscriptions?: string[];
-    options?: { $top?: number; $skipToken?: string };
-}
+    subscriptions: z.array(z.guid()).max(1000).optional(),
+    options: z.object({ $top: z.int().min(1).max(1000).optional(), $skipToken: z.string().optional() }).optional(),
+});
+export type GraphRequest = z.infer<typeof graphRequest>;
 
 const QUOTA = { queries: 15, windowMs: 5 * SECOND };
 /** For a request with no `$top`. */
