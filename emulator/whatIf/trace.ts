@@ -1,9 +1,10 @@
 import { parse } from "csv-parse/sync";
+import { isDeepStrictEqual } from "node:util";
 import { parseDuration } from "../../provider/declaration/durations";
-import * as v from "../../provider/declaration/values";
 import { DAY, HOUR, MINUTE, SECOND } from "../../provider/runtime/clock";
 import { LIMITS } from "./limits";
 import type { Trace } from "./offers";
+import { dateIn, type DateOrder, needsOrder } from "./traceDates";
 
 /** Reads a CSV of times and counts, as spreadsheets and monitoring tools save it. */
 
@@ -13,7 +14,8 @@ interface Line {
 }
 
 interface Columns {
-    time: number;
+    /** One column, or those of the date and the time of day. */
+    time: number[];
     count: number;
     /** What a plain number in the time column counts, where its heading says. */
     unitMs?: number;
@@ -40,7 +42,7 @@ const LEAST_UNIX_TIME = 1e9;
 
 /** Throws an error that names the line and the remedy. */
 export function readTrace(text: string): Trace {
-    const lines = linesOf(text);
+    const { lines, delimiter } = linesOf(text);
     const first = lines[0]?.record ?? [];
     const hasHeading = first.every((cell) => !/^[-+]?\d|^P(T?\d)/i.test(cell));
     const data = hasHeading ? lines.slice(1) : lines;
@@ -51,30 +53,39 @@ export function readTrace(text: string): Trace {
         );
     if (!hasHeading && first.slice(2).some(Boolean))
         throw new Error('It has more than two columns. Add a heading that names "time" and "count".');
-    const columns = hasHeading ? columnsIn(first) : { time: 0, count: 1 };
+    const columns = hasHeading ? columnsIn(first) : { time: [0], count: 1 };
     // A comma in a count that has no quotes would otherwise cut it short.
     const long = data.find(({ record }) => record.slice(first.length).some(Boolean));
     if (long)
         throw new Error(
             `Line ${long.info.lines} has more cells than the heading or the first line. Quote or remove the extra separator.`,
         );
-    const samples = data.map((line) => sampleIn(line, columns));
-    const other = samples.find(({ isDate }) => isDate !== samples[0]!.isDate);
-    if (other) throw new Error(`Line ${other.line} mixes dates with times since the start. Use one kind of time.`);
-    return traceOf(samples.sort((a, b) => a.at - b.at));
+    const samplesIn = (order: DateOrder): Sample[] => data.map((line) => sampleIn(line, columns, order, delimiter));
+    const open = data.filter((line) => needsOrder(timeCell(line, columns)));
+    // A day after the 12th shows the order. On a single day it makes no difference.
+    const fits = (order: DateOrder): number => open.filter((line) => dateIn(timeCell(line, columns), order)).length;
+    const lead = fits("monthFirst") - fits("dayFirst");
+    const trace = traceOf(samplesIn(lead < 0 ? "dayFirst" : "monthFirst"));
+    if (open.length > 0 && lead === 0 && !isDeepStrictEqual(trace, traceOf(samplesIn("dayFirst"))))
+        throw new Error(
+            `The date in line ${open[0]!.info.lines} could have the day or the month first. Save dates as YYYY-MM-DD.`,
+        );
+    return trace;
 }
 
-function linesOf(text: string): Line[] {
+function linesOf(text: string): { lines: Line[]; delimiter: string } {
     // Excel writes and obeys a first line such as `sep=;`.
     const body = text.replace(/^\ufeff?"?sep=.*/i, "");
     const firstLine = /^[^#\r\n]*[^#\s].*/m.exec(body)?.[0] ?? "";
-    return parse(body, {
-        // Where another sign separates the cells, a comma may be part of a number.
-        delimiter: ["\t", ";"].find((sign) => firstLine.includes(sign)) ?? ",",
+    // Where another sign separates the cells, a comma may be part of a number.
+    const delimiter = ["\t", ";"].find((sign) => firstLine.includes(sign)) ?? ",";
+    const lines = parse(body, {
+        delimiter,
         record_delimiter: ["\r\n", "\n", "\r"],
         ...{ bom: true, trim: true, info: true, comment: "#", comment_no_infix: true, relax_column_count: true },
         ...{ skip_empty_lines: true, skip_records_with_empty_values: true, to: LIMITS.samples + 2 },
     }) as unknown as Line[];
+    return { lines, delimiter };
 }
 
 function columnsIn(heading: string[]): Columns {
@@ -83,49 +94,57 @@ function columnsIn(heading: string[]): Columns {
         names.flatMap((name, index) => (index !== except && pattern.test(name) ? index : []));
     const isPair = named(/./).length === 2;
     const times = named(/time|date|\b(at|after|utc|offset|elapsed|seconds?|minutes?|hours?|days?)\b/);
-    const time = times.length === 1 ? times[0] : isPair ? 0 : undefined;
+    const dateAndTime = [...named(/^date\b/), ...named(/^time\b/)];
+    const isSplit = !isPair && times.length === 2 && dateAndTime.length === 2;
+    const time = times.length === 1 || isSplit ? times[0] : isPair ? 0 : undefined;
     const counts = named(isPair ? /./ : /\b(count|free|available|capacity|instances|value)\b/, time);
     if (time === undefined || counts.length !== 1)
         throw new Error(
             'Its heading must name one column "time" and one "count", with a comma, semicolon or tab between.',
         );
-    return { time, count: counts[0]!, unitMs: UNITS.find(([pattern]) => pattern.test(names[time] ?? ""))?.[1] };
+    return {
+        time: isSplit ? dateAndTime : [time],
+        count: counts[0]!,
+        unitMs: UNITS.find(([pattern]) => pattern.test(names[time] ?? ""))?.[1],
+    };
 }
 
-function sampleIn({ record, info: { lines: line } }: Line, columns: Columns): Sample {
-    const [time = "", count = ""] = [record[columns.time], record[columns.count]];
+function timeCell({ record }: Line, { time }: Columns): string {
+    return time.map((index) => record[index]).join(" ");
+}
+
+function sampleIn(from: Line, columns: Columns, order: DateOrder, delimiter: string): Sample {
+    const [line, time, count = ""] = [from.info.lines, timeCell(from, columns), from.record[columns.count]];
     const refuse = (what: string, value: string, remedy: string): never => {
         throw new Error(`Line ${line} has the ${what} ${JSON.stringify(value.slice(0, 40))}. ${remedy}`);
     };
+    const twoWays = "That could be thousands or a decimal. Save it with no separator of thousands, or fewer decimals.";
+    // Semicolons go with a decimal comma.
+    if (delimiter !== ";" && /^[1-9]\d{0,2},\d{3}$/.test(time)) refuse("time", time, twoWays);
+    if (/^[1-9]\d{0,2}\.000$/.test(count)) refuse("count", count, twoWays);
     return {
         line,
-        ...(timeIn(time, columns.unitMs) ??
+        ...(timeIn(time, columns.unitMs, order) ??
             refuse(
                 "time",
                 time,
                 /^[\d.,]+$/.test(time)
-                    ? 'Name its unit in the heading, such as "minutes", or in each line, such as "5m".'
+                    ? 'Name its unit in the heading, such as "minutes", or in each line, such as "5m". A spreadsheet\'s dates count "days".'
                     : 'Give a date such as "2027-01-31 06:00", a Unix time, or the time since the start, such as "90m".',
             )),
         count: countIn(count) ?? refuse("count", count, "Give a whole number from 0 up."),
     };
 }
 
-function timeIn(text: string, unitMs: number | undefined): Pick<Sample, "at" | "isDate"> | undefined {
+function timeIn(text: string, unitMs: number | undefined, order: DateOrder): Pick<Sample, "at" | "isDate"> | undefined {
     if (/^\d{1,15}([.,]\d+)?$/.test(text)) {
         const number = Number(text.replace(",", "."));
         if (number >= LEAST_UNIX_TIME && (unitMs !== 1 || number >= 1000 * LEAST_UNIX_TIME))
             return { at: number < 1000 * LEAST_UNIX_TIME ? number * SECOND : number, isDate: true };
         return unitMs === undefined && number > 0 ? undefined : { at: number * (unitMs ?? 0), isDate: false };
     }
-    // The day and the month of 01/02/2027 could be either way round, so the year must come first.
-    const iso = text.replace(
-        /^(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]+(\d\d?)(?=:))?/,
-        (_, year: string, month: string, day: string, hour?: string) =>
-            `${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}${hour ? ` ${hour.padStart(2, "0")}` : ""}`,
-    );
-    const date = /^\d{4}-/.test(iso) ? v.instant.safeParse(iso).data : undefined;
-    const at = date === undefined ? parseDuration(text) : Date.parse(date);
+    const date = dateIn(text, order);
+    const at = date ?? parseDuration(text);
     return at === undefined ? undefined : { at, isDate: date !== undefined };
 }
 
@@ -136,6 +155,9 @@ function countIn(text: string): number | undefined {
 }
 
 function traceOf(samples: Sample[]): Trace {
+    const other = samples.find(({ isDate }) => isDate !== samples[0]!.isDate);
+    if (other) throw new Error(`Line ${other.line} mixes dates with times since the start. Use one kind of time.`);
+    samples.sort((a, b) => a.at - b.at);
     const clash = samples.findIndex(({ at, count }, n) => at === samples[n - 1]?.at && count !== samples[n - 1]?.count);
     if (clash >= 0) {
         throw new Error(

@@ -8,10 +8,14 @@ import type { BufferState } from "../../provider/state/state";
 import type { Emulator } from "../emulator";
 import type { VmRequest } from "../model/vms";
 
+/** Where a new VM may start. Past the reserved count it needs free hardware. */
+type Where = "reserved" | "anywhere";
+
 /** The VMs of one choice of a size that teams run on the buffer. They take turns over its subscriptions and zones. */
 export class Workload {
     wanted = 0;
     private readonly vms: string[] = [];
+    private where: Where = "anywhere";
 
     constructor(
         private readonly azure: Emulator,
@@ -29,7 +33,8 @@ export class Workload {
     }
 
     /** Starts or deletes VMs until as many run as are wanted, or Azure will start none anywhere. */
-    follow(state: BufferState): void {
+    follow(state: BufferState, where: Where): void {
+        this.where = where;
         this.azure.vms.delete(this.vms.splice(this.wanted));
         if (this.running === this.wanted) return;
         const places = this.places(state);
@@ -71,12 +76,24 @@ export class Workload {
     }
 
     private start(request: VmRequest): string[] | undefined {
+        if (this.where === "reserved" && this.freeAt(request) < (request.count ?? 1)) return undefined;
         try {
             return this.azure.vms.deploy(request);
         } catch (error) {
             if (!(error instanceof AzureError)) throw error;
             return undefined;
         }
+    }
+
+    private freeAt({ groupId, subscriptionId, sku, zone }: VmRequest): number {
+        const { azure } = this;
+        const found = azure
+            .reservations({ groupId, sku })
+            .find(
+                ({ location, physicalZone }) =>
+                    !zone || physicalZone === azure.subscription(subscriptionId!).physicalZone(location, zone),
+            );
+        return found ? found.held - found.allocated.length : 0;
     }
 
     private places(state: BufferState): VmRequest[] {
@@ -103,15 +120,17 @@ export class Workload {
 export function followDemand(workloads: Workload[], wanted: number, state: BufferState): number {
     const lacking = (): number =>
         rounded(wanted - sum(workloads.map(({ running, choice }) => running * choice.weight)));
-    const change = (workload: Workload, by: number): void => {
+    const change = (workload: Workload, by: number, where: Where = "anywhere"): void => {
         workload.wanted = workload.running + by;
-        workload.follow(state);
+        workload.follow(state, where);
     };
     for (const workload of workloads.toReversed())
         change(workload, -Math.min(workload.running, fitting(-lacking(), workload.choice.weight)));
     for (const workload of workloads.length > 1 ? workloads : []) {
-        const free = sum(workload.reservations(state.location).map(({ held, allocated }) => held - allocated.length));
-        change(workload, Math.max(0, Math.min(free, Math.ceil(lacking() / workload.choice.weight))));
+        const free = sum(
+            workload.reservations(state.location).map(({ held, allocated }) => Math.max(0, held - allocated.length)),
+        );
+        change(workload, Math.max(0, Math.min(free, Math.ceil(lacking() / workload.choice.weight))), "reserved");
     }
     if (workloads[0]) change(workloads[0], Math.max(0, Math.ceil(lacking())));
     return Math.max(0, lacking());

@@ -128,6 +128,22 @@ describe("a what-if with fallbacks", () => {
         assert.ok(fill > 0.98 && fill <= 1, String(fill));
     });
 
+    it("starts no VM past a zone's reservation while a reserved place is free", async () => {
+        const { sizes } = await ask({
+            buffer: backed({ fallbacks: [{ location: "eastus2" }] }),
+            market: "ample",
+            markets: [{ location: "eastus", zone: "eastus-az3", market: { dryFor: "1h" } }],
+            demand: [{ after: "2h", running: 8 }],
+        });
+        assert.deepEqual(
+            sizes.map(({ held, idleHours }) => [held, idleHours]),
+            [
+                [8, 16],
+                [4, 40],
+            ],
+        );
+    });
+
     it("counts the wait for a fallback that was on offer against the weighted fill", async () => {
         const { fill } = await ask({
             buffer: backed({ fallbackAfter: "5h" }),

@@ -32,6 +32,13 @@ describe("a trace", () => {
         "with other columns":
             'zone, available, time_ms\n# none yet\na,0,1800000000000\n\na,"1,200",1800001800000\na, 4.0 ,1800005400000',
         "with the unit in the heading": "hours;GPUs\r0;0\r0,5;1200\r1,5;4",
+        "with the month first, as Azure Monitor saves it":
+            '"TimeGenerated [UTC]",count_\n"1/31/2027, 11:30:00.000 PM",0\n"2/1/2027, 12:00:00.000 AM",1200\n"2/1/2027, 1:00:00.000 AM",4',
+        "with the day first": "Zeit;Anzahl\n31.01.2027 23:30;0\n01.02.2027 00:00;1200\n01.02.2027 01:00;4",
+        "on one day that could be either way round": "1/2/27 11:30 am,0\n1/2/27 12:00 pm,1200\n1/2/27 1:00 pm,4",
+        "with months by name": '31-Jan-2027 23:30,0\n"February 1, 2027 0:00",1200\n1 feb 27 01:00 UTC,4',
+        "with the date and the time apart":
+            "Time,Date,Count\n23:30,2027-01-31,0\n0:00,2027-02-01,1200\n1:00,2027-02-01,4",
         "with a line twice": "elapsed_minutes,n\n0,0\n30,1200\n30,1200\n90,4",
     })) {
         it(`reads the same ${how}`, () => assert.deepEqual(readTrace(text), clean));
@@ -41,7 +48,11 @@ describe("a trace", () => {
         ["", /no samples/],
         ["time,count\n", /no samples/],
         ["time,count\n0,1\n5,2", /Line 3 has the time "5"\. Name its unit/],
-        ["time,count\n01/02/2027 10:00,1", /Line 2 has the time "01\/02\/2027 10:00"\. Give a date/],
+        ["time,count\n01/02/2027 10:00,1\n01/03/2027 10:00,2", /line 2 could have the day or the month first/],
+        ["31/01/2027 10:00,1\n30/01/2027 10:00,1\n01/31/2027 11:00,2", /Line 3 has the time "01\/31\/2027 11:00"/],
+        ["2027-01-31 13:00 PM,1", /Line 1 has the time "2027-01-31 13:00 PM"\. Give a date/],
+        ['minutes,count\n0,0\n"1,200",4', /Line 3 has the time "1,200"\. That could be thousands or a decimal/],
+        ["time;count\n0;1.000", /Line 2 has the count "1.000"\. That could be thousands or a decimal/],
         ["time,count\n0,1\n\n5m,-2", /Line 4 has the count "-2"/],
         ["time,count\n0,1.5", /count "1.5"/],
         ["time,count\n0", /count ""/],
