@@ -31,7 +31,10 @@ const PRINT_USAGE = `process.on("exit", () => console.error(JSON.stringify(proce
 async function measuredNode(cwd: string, ...args: string[]) {
     const began = performance.now();
     const preload = ["--import", `data:text/javascript,${PRINT_USAGE}`];
-    const { stdout, stderr } = await execa(process.execPath, [...preload, ...args], { cwd });
+    // A child of this process would start with this process's memory as its peak.
+    const { stdout, stderr } = await execa("sh", ["-c", '"$@"; exit $?', "sh", process.execPath, ...preload, ...args], {
+        cwd,
+    });
     const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr);
     const seconds = (performance.now() - began) / 1000;
     return { stdout, seconds, cpuSeconds: (userCPUTime + systemCPUTime) / 1e6, megabytes: maxRSS / 1024 };
