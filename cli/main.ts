@@ -120,7 +120,7 @@ program
         ]),
     )
     .option("--allocate-idle <by>", "share idle cost out, by usage or by guarantee")
-    .option("--cost-export <file...>", "Azure's cost exports, as CSV or gzipped CSV; it needs no stack")
+    .option("--cost-export <file...>", "Azure's cost exports, as CSV, gzipped CSV or a folder; it needs no stack")
     .option("--csv", "write the chargeback instead of the page")
     .addOption(new Option("--json", "print the chargeback and its totals as JSON").conflicts("csv"))
     .option("--out <file>", "the file, or - for standard output (default: capacity-report.html or .csv)")

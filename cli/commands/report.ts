@@ -39,7 +39,8 @@ export async function report(flags: ReportFlags): Promise<void> {
     const format = formatOf(flags);
     const window = windowOf(flags, now);
     const allocateIdle = allocationFlag(flags.allocateIdle);
-    const asked = (flags.since ?? flags.until ?? flags.month) === undefined ? undefined : window;
+    const hasStart = (flags.since ?? flags.month) !== undefined;
+    const asked = hasStart ? window : { from: 0, to: flags.until === undefined ? Infinity : window.to };
     const { costExport: paths } = flags;
     // A CI job may set CAPACITY_BUFFER_STACK to nothing.
     if (paths && !flags.stack?.join("").trim()) return reportBillAlone(flags, paths, asked);
@@ -47,9 +48,9 @@ export async function report(flags: ReportFlags): Promise<void> {
 
     const addresses = stacksFlag(flags.stack, flags.cwd).map((address) => ({ ...address, store: flags.store }));
     const bill = paths && (await readBill(paths, asked));
-    const billed = bill && !asked ? periodOf(bill, now) : undefined;
+    const billed = bill && !hasStart ? periodOf(bill, window.to) : undefined;
     const logs = await openStackLogs(addresses, (billed ?? window).from, now);
-    const startAskedFor = (flags.since ?? flags.month ?? billed) !== undefined;
+    const startAskedFor = hasStart || billed !== undefined;
     const figures = await figuresOf(logs, { window: billed ?? window, startAskedFor, allocateIdle });
     const warning = unallocatedIdle(figures);
     if (warning) console.error(`warning: ${warning}`);
@@ -59,7 +60,7 @@ export async function report(flags: ReportFlags): Promise<void> {
     await deliver(reportText(figures, format, compared), out, compared);
 }
 
-async function reportBillAlone(flags: ReportFlags, paths: string[], window: Span | undefined): Promise<void> {
+async function reportBillAlone(flags: ReportFlags, paths: string[], window: Span): Promise<void> {
     const format = formatOf(flags);
     if (format === "csv" || flags.allocateIdle !== undefined) {
         const what = format === "csv" ? "The CSV" : "--allocate-idle";
@@ -71,7 +72,7 @@ async function reportBillAlone(flags: ReportFlags, paths: string[], window: Span
     else await deliver(renderBillPage(bill), flags.out, bill);
 }
 
-async function readBill(paths: string[], window: Span | undefined): Promise<Bill> {
+async function readBill(paths: string[], window: Span): Promise<Bill> {
     return withProgress("Reading cost exports", async (onProgress) =>
         billOf(await readExports(paths, onProgress), window),
     );

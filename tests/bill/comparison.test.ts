@@ -134,4 +134,10 @@ describe("report --cost-export with no stack", () => {
         assert.match(stdout, said);
         assert.match(await readFile(path("bill.html"), "utf8"), said);
     });
+
+    it("starts at the files' first day if only --until is given", async () => {
+        const file = await write(csv(["2023-08-01", "2023-08-31", "2023-09-01"].map((day) => idle(day, 1))));
+        const { stdout } = await run("--cost-export", file, "--until", "2023-09-01", "--json");
+        assert.equal(JSON.parse(stdout).billed.idleCost, 2);
+    });
 });

@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { mkdir, writeFile } from "node:fs/promises";
 import { gzipSync } from "node:zlib";
+import { billOf } from "../../operations/report/bill/bill";
 import { billJson } from "../../operations/report/bill/json";
 import { readExports } from "../../operations/report/bill/readExports";
 import { csv, idle, idOf, other, used } from "./exports";
@@ -87,8 +89,17 @@ describe("reading a cost export", () => {
         const window = { from: Date.parse("2027-03-02T06:00Z"), to: Date.parse("2027-03-03") };
         const [line] = (await bill([text], window)).reservations;
         assert.deepEqual([line.id, line.idleCost, line.usedCost], [idOf("a"), 0, 2]);
-        const { notes }: any = billJson(await bill([text], { from: 0, to: 1 })).billed;
-        assert.deepEqual(notes, ["No row is in the period asked for. The files cover 2027-03-01 to 2027-03-03."]);
+        await assert.rejects(bill([text], { from: 0, to: 1 }), /no row in the period.*cover 2027-03-01 to 2027-03-03/);
+        const { notes } = await bill([text], { from: Date.parse("2027-03-01"), to: Date.parse("2027-04-01") });
+        assert.deepEqual(notes, ["The files have no row for 28 days of the period."]);
+    });
+
+    it("reads the parts below a folder, and not their manifest", async () => {
+        await mkdir(path("march/run"), { recursive: true });
+        await writeFile(path("march/run/part_0.csv.gz"), gzipSync(csv(ROWS.slice(0, 2))));
+        await writeFile(path("march/run/PART_1.CSV"), csv(ROWS.slice(2)));
+        await writeFile(path("march/run/manifest.json"), "{}");
+        assert.deepEqual(billJson(billOf(await readExports([path("march")]))).billed, await billed(TEXT));
     });
 
     it("reports progress over all files, in bytes as they are stored", async () => {
@@ -184,9 +195,10 @@ describe("reading a cost export", () => {
             });
         }
 
-        it("names a file that is absent, and a folder", async () => {
+        it("names a file that is absent, and a folder with no export", async () => {
             await assert.rejects(readExports([path("absent.csv")]), /absent\.csv\. There is no such file/);
-            await assert.rejects(readExports([path("")]), /It is a folder/);
+            await mkdir(path("empty"));
+            await assert.rejects(readExports([path("empty")]), /empty has no cost export/);
         });
     });
 });

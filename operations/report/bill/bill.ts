@@ -61,11 +61,13 @@ export function billOf(exports: Exports, window: Span = { from: 0, to: Infinity 
         roundToTotal(same, "usedCost");
     }
     const days = [...new Set(files.flatMap(({ days }) => days))].sort((a, b) => a - b);
-    const spans = spansOf(days.filter(wanted));
-    const outside = days.length > 0 && spans.length === 0;
+    const billedDays = days.filter(wanted);
+    if (days.length > 0 && billedDays.length === 0)
+        throw new Error(`The cost exports have no row in the period asked for. They cover ${daysIn(spansOf(days))}.`);
+    const absentDays = window.from > 0 ? Math.ceil((window.to - dayOf(window.from)) / DAY) - billedDays.length : 0;
     return {
         files,
-        spans,
+        spans: spansOf(billedDays),
         reservations: [...reservations.values()].sort(
             (a, b) =>
                 a.currency.localeCompare(b.currency, "en") ||
@@ -74,7 +76,7 @@ export function billOf(exports: Exports, window: Span = { from: 0, to: Infinity 
                 a.id.localeCompare(b.id, "en"),
         ),
         notes: [
-            ...(outside ? [`No row is in the period asked for. The files cover ${daysIn(spansOf(days))}.`] : []),
+            ...(absentDays > 0 ? [`The files have no row for ${counted(absentDays, "day")} of the period.`] : []),
             ...notesOn(files, overlap, freeHours),
         ],
     };
@@ -90,10 +92,10 @@ function roundToTotal(lines: Amounts[], figure: "idleCost" | "usedCost"): void {
         line[figure] = (cents + (index < Math.abs(missing) ? step : 0)) / 100;
 }
 
-/** From the bill's first day to its last, or to now. Undefined if it has no day that has begun. */
-export function periodOf({ spans }: Bill, now: number): Span | undefined {
+/** From the bill's first day to its last, or to `end`. Undefined if it has no day before that. */
+export function periodOf({ spans }: Bill, end: number): Span | undefined {
     const [first, last] = [spans[0], spans.at(-1)];
-    return first && last && first.from < now ? { from: first.from, to: Math.min(now, last.to) } : undefined;
+    return first && last && first.from < end ? { from: first.from, to: Math.min(end, last.to) } : undefined;
 }
 
 /** One sum for each currency. */

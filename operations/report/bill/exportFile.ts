@@ -1,6 +1,8 @@
 import { CsvError, type Options, parse } from "csv-parse";
 import { parse as parseAll } from "csv-parse/sync";
 import { createReadStream } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
 import { Readable, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip } from "node:zlib";
@@ -37,6 +39,14 @@ const OTHER_FORMATS = {
 };
 
 const GZIP = "\x1f\x8b";
+
+/** The file itself, or a folder's exports at any depth: Azure writes each run's parts to a folder of their own. */
+export async function exportFilesAt(path: string): Promise<string[]> {
+    if (!(await stat(path).catch(() => undefined))?.isDirectory()) return [path];
+    const names = (await readdir(path, { recursive: true })).filter((name) => /\.csv(\.gz)?$/i.test(name));
+    if (names.length === 0) throw new Error(`The folder ${path} has no cost export: no .csv or .csv.gz file.`);
+    return names.sort().map((name) => join(path, name));
+}
 
 /** Opens a CSV file, plain or gzipped, and finds its header. It is read once, so it may be a pipe. */
 export async function withExportFile<T>(
@@ -157,7 +167,6 @@ function headerIn(head: Buffer): Header {
 
 function explain(error: Error & { code?: string }): string {
     if (error.code === "ENOENT") return "There is no such file.";
-    if (error.code === "EISDIR") return "It is a folder. Name the .csv or .csv.gz files in it.";
     if (error.code?.startsWith("Z_"))
         return `Its gzip data is cut short or damaged (${error.message}). Download it again.`;
     if (error instanceof CsvError) return `It is cut short, or a quote is out of place. ${error.message}.`;

@@ -6,7 +6,7 @@ import { DAY } from "../../../provider/runtime/clock";
 import { upsert } from "../account";
 import type { Column } from "./columns";
 import { orderOf, spell, type SpeltDate } from "./dates";
-import { type Header, withExportFile } from "./exportFile";
+import { exportFilesAt, type Header, withExportFile } from "./exportFile";
 import { NumberReader } from "./numbers";
 import { type FileDate, RowTable, type Subject } from "./rowTable";
 
@@ -34,9 +34,10 @@ export interface Exports {
 }
 
 export async function readExports(
-    paths: string[],
+    filesOrFolders: string[],
     onProgress: (done: number, total: number) => void = () => undefined,
 ): Promise<Exports> {
+    const paths = (await Promise.all(filesOrFolders.map(exportFilesAt))).flat();
     // A file that cannot be opened is reported when its turn comes.
     const sizes = await Promise.all(paths.map(async (path) => (await stat(path).catch(() => undefined))?.size ?? 0));
     const total = sum(sizes);
