@@ -47,7 +47,7 @@ export async function read(host: Host, olds: BufferState): Promise<BufferState> 
             printQuotaNotes(host, state, olds);
         } else {
             // A person's refresh leaves the clocks alone, so that an unchanged buffer shows no drift.
-            for (const row of state.rows.filter((row) => run.observed.hasFallen(row)))
+            for (const row of state.rows.filter((row) => run.observed.fallen.has(row)))
                 recordDecision(row, { nextCheck: Math.min(row.nextCheck, clock.now()) });
         }
         return withoutUndefined(state);

@@ -1,9 +1,9 @@
 import { sizeOf } from "../declaration/declaration";
-import type { BufferState, Row } from "../state/state";
+import type { BufferState, Row, RowTarget } from "../state/state";
 import { goalsFor, type Purpose } from "./goals";
 import { statusesOf, type Verdict } from "./status";
 import { releasesFor, spareOf } from "./surplus";
-import { targetsFor, type RowTarget } from "./targets";
+import { targetsFor } from "./targets";
 
 export type Target = RowTarget & Pick<Row, "spare">;
 

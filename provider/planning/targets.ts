@@ -1,11 +1,9 @@
-import type { BufferState, Row } from "../state/state";
+import type { BufferState, Row, RowTarget } from "../state/state";
 import { apportion, fillLowestFirst, sum } from "./apportion";
 import { groupBy } from "./collections";
 import { demandsOf } from "./demands";
 import { coverByFallbacks, type Cover } from "./fallbackCover";
 import { groupKeyOf, held, ownTarget } from "./rows";
-
-export type RowTarget = Pick<Row, "targetCount" | "cover" | "covered" | "growsTo" | "shortfallSince">;
 
 /** Every row's target, from its share, its use and its neighbours. In the order of the rows. */
 export function targetsFor(state: BufferState, now: number): Map<Row, RowTarget> {

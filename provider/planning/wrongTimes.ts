@@ -1,6 +1,6 @@
 import { LONGEST_RETRY_AFTER } from "../azure/pacing";
 import { DAY, isFuture } from "../runtime/clock";
-import { recordWriteTime } from "../state/rowLife";
+import { recordSeen } from "../state/rowLife";
 import type { Backoff, BufferState } from "../state/state";
 import { COOLDOWN } from "./quotaRaises";
 import { timingOf } from "./rows";
@@ -48,7 +48,7 @@ function corrections(state: BufferState, now: number): (() => void)[] {
             else check(step, "since");
         }
         // `writtenAt` is a copy of a tag, and must stay one: it orders the reservation's writes.
-        if (isFuture(row.writeTime ?? row.writtenAt, now)) found.push(() => recordWriteTime(row, now));
+        if (isFuture(row.writeTime ?? row.writtenAt, now)) found.push(() => recordSeen(row, { writeTime: now }));
     }
     for (const group of state.groups) {
         checkBackoff(group.backoff);

@@ -18,7 +18,7 @@ export async function acquire(run: Update, purpose: Purpose): Promise<boolean> {
     for (const [row, { spare, ...target }] of next.targets) recordDecision(row, target);
     const goals = next.purchases(purpose, run.observed.mostHeld);
     const open = [...goals.keys()].filter(
-        (row) => isWritable(run, row) && !run.observed.isFaulted(row) && !isQuotaBlocked(run.state, row),
+        (row) => isWritable(run, row) && !run.observed.faulted.has(row) && !isQuotaBlocked(run.state, row),
     );
     const pools = [...groupBy(open, poolKey)].flatMap(([key, rows]) => {
         const due = new Set(rows.filter((row) => mayAttempt(row, run.clock.now(), run.context)));
@@ -104,7 +104,7 @@ async function fillPool(run: Update, rows: Row[], goals: Map<Row, number>): Prom
     // A row that stays short with no refusal, as where no block fits, would gain nothing from the next tick.
     const cautious = probe.refused === undefined || rows.some((row) => row.leftFailed);
     const backoff = capacityBackoff(timing, probe.gained > 0 ? 0 : probe.runs + 1, momentOf(run), cautious);
-    for (const row of rows.filter((row) => need(row) > 0 && !run.observed.isFaulted(row))) {
+    for (const row of rows.filter((row) => need(row) > 0 && !run.observed.faulted.has(row))) {
         recordShort(row, backoff, probe.refused !== undefined);
     }
 }
@@ -138,20 +138,20 @@ async function buyBlock(
         return false;
     }
     recordRefusal(probe, changed.block);
-    return isWritable(run, row) && !run.observed.isFaulted(row) && row.atMost === undefined;
+    return isWritable(run, row) && !run.observed.faulted.has(row) && row.atMost === undefined;
 }
 
 /** Creates at 0 what could not be bought, which takes neither hardware nor quota. VMs can then name the group. */
 export function createEmpty(run: Update): Promise<void> {
     const missing = run.state.rows.filter((row) => !row.undeclared && !row.reservationId && isWritable(run, row));
     const isWorthTrying = (row: Row): boolean =>
-        run.observed.isFaulted(row)
+        run.observed.faulted.has(row)
             ? row.fault?.kind === "quota"
             : !row.fault || mayAttempt(row, run.clock.now(), run.context);
     return eachInTime(run, missing.filter(isWorthTrying), async (row) => {
         const { outcome } = await run.writer.change(row, "create-empty", () =>
             row.reservationId || row.unproven ? undefined : 0,
         );
-        if (outcome === "succeeded" && !run.observed.isFaulted(row)) recordFault(row, undefined, row.backoff);
+        if (outcome === "succeeded" && !run.observed.faulted.has(row)) recordFault(row, undefined, row.backoff);
     });
 }

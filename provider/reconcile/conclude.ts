@@ -77,7 +77,7 @@ function concludeGroup(run: Run, group: GroupState): void {
 /** Says when to look again. A group's rows are read together, so they are also scheduled together. */
 export function schedule(run: Run): void {
     const isCalm = (row: Row): boolean =>
-        !run.observed.hasFallen(row) &&
+        !run.observed.fallen.has(row) &&
         (["healthy", "surplus", "paused", "capped"].includes(row.status) || row.fault?.kind === "blocked");
     for (const group of run.observed.groups) {
         const moment = momentOf(run);

@@ -113,7 +113,7 @@ export function retagReservations(run: Update, tried: Set<GroupState>): Promise<
         group.rows.filter((row) => isWritable(run, row) && hasOutdatedTags(run, row)).map((row) => ({ group, row })),
     );
     return eachInTime(run, outdated, async ({ group, row }) => {
-        if (!run.observed.isFaulted(row))
+        if (!run.observed.faulted.has(row))
             await run.writer.change(row, "retag", () => (hasOutdatedTags(run, row) ? row.currentCount : undefined));
         if (hasOutdatedTags(run, row) && row.fault) backOff(run, group.record, row.fault);
     });

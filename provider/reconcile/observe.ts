@@ -8,7 +8,7 @@ import { roleOf } from "../planning/offerings";
 import { held, keyText, rowKey, undeclaredRow } from "../planning/rows";
 import { ownTags, roleTag, taggedRole } from "../planning/tags";
 import { SECOND } from "../runtime/clock";
-import { awaitsRead, recordBlocked, recordReservation, recordRole } from "../state/rowLife";
+import { awaitsRead, recordBlocked, recordSeen } from "../state/rowLife";
 import type { Row } from "../state/state";
 import { GROUP_LAG, readsLag } from "./lag";
 import type { GroupState } from "./observed";
@@ -146,8 +146,8 @@ function classifyReservations(
 function recoverRole(run: Run, row: Row, live: Reservation): void {
     const role = taggedRole(ownTags(live.tags), run.state.sizes);
     if (!role || (writeTagOf(live) ?? 0) <= (row.writtenAt ?? 0) || roleTag(role) === roleTag(row)) return;
-    recordRole(row, role);
-    run.observed.recordRecovered(row);
+    recordSeen(row, role);
+    run.observed.recovered.add(row);
 }
 
 async function observeRow(
@@ -165,7 +165,7 @@ async function observeRow(
         ? phaseOf(live) === "ready" && live.view?.currentCapacity !== live.capacity
         : row.reservationId;
     if (found && doubtful) {
-        if (live && !row.reservationId) recordReservation(row, live.id);
+        if (live && !row.reservationId) recordSeen(row, { reservationId: live.id });
         live = await fetchRow(run, row);
     }
     if (live instanceof AzureError) recordUnread(run, row, live);

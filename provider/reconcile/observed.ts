@@ -26,13 +26,16 @@ export interface GroupState {
 export class Observed {
     /** By quota key, the rows that Azure refused for quota in an earlier run. */
     readonly refusedForQuota: ReadonlyMap<string, Row[]>;
+    /** The rows whose count Azure has confirmed to this run by a write. */
+    readonly confirmed = new Set<Row>();
+    /** Those that met a fault in this run, and are left alone for the rest of it. */
+    readonly faulted = new Set<Row>();
+    readonly fallen = new Set<Row>();
+    /** Those of which only the reservation's tag, and not yet the saved state, says which size they count toward. */
+    readonly recovered = new Set<Row>();
     private readonly byKey: Map<string, GroupState>;
     /** The rows that were read, with their reservations' tags. */
     private readonly tags = new Map<Row, Tags | undefined>();
-    private readonly confirmed = new Set<Row>();
-    private readonly faulted = new Set<Row>();
-    private readonly fallen = new Set<Row>();
-    private readonly recovered = new Set<Row>();
     /** Subscriptions in which this run, or one that died, may have groups that the saved state lacks. */
     private readonly addedSubscriptions: Set<string>;
     /** Likewise, the regions of fallbacks. */
@@ -113,15 +116,6 @@ export class Observed {
         this.recordAdding({ subscriptions: [subscriptionId], regions: location ? [location] : [] });
     }
 
-    /** Only its reservation's tag says which size it counts toward. The saved state does not yet. */
-    isRecovered(row: Row): boolean {
-        return this.recovered.has(row);
-    }
-
-    recordRecovered(row: Row): void {
-        this.recovered.add(row);
-    }
-
     isRead(row: Row): boolean {
         return this.tags.has(row);
     }
@@ -136,32 +130,6 @@ export class Observed {
 
     recordUnread(row: Row): void {
         this.tags.delete(row);
-    }
-
-    /** Azure has confirmed its count to this run by a write. */
-    isConfirmed(row: Row): boolean {
-        return this.confirmed.has(row);
-    }
-
-    recordConfirmed(row: Row, confirmed: boolean): void {
-        this.confirmed[confirmed ? "add" : "delete"](row);
-    }
-
-    /** It met a fault in this run, and is left alone for the rest of it. */
-    isFaulted(row: Row): boolean {
-        return this.faulted.has(row);
-    }
-
-    recordFaulted(row: Row): void {
-        this.faulted.add(row);
-    }
-
-    hasFallen(row: Row): boolean {
-        return this.fallen.has(row);
-    }
-
-    recordFallen(row: Row): void {
-        this.fallen.add(row);
     }
 
     /** A run that dies must not leave more than this in the row without a `pending` tag. */

@@ -7,17 +7,7 @@ import { held } from "../planning/rows";
 import { withFall } from "../planning/surplus";
 import { countTag, ownTags } from "../planning/tags";
 import { HOUR, MINUTE, SECOND } from "../runtime/clock";
-import {
-    awaitsRead,
-    recordBlocked,
-    recordBound,
-    recordCondition,
-    recordFault,
-    recordLoss,
-    recordRead,
-    recordReservation,
-    recordUse,
-} from "../state/rowLife";
+import { awaitsRead, recordBlocked, recordBound, recordFault, recordRead, recordSeen } from "../state/rowLife";
 import type { Row } from "../state/state";
 import { GROUP_LAG } from "./lag";
 import { backOff, hasOwnTag, momentOf, type Run } from "./run";
@@ -57,7 +47,7 @@ export function isStale(run: Run, row: Row, live: Reservation | undefined, befor
     if (row.writtenAt === undefined) return false;
     const age = run.clock.now() - (row.writeTime ?? row.writtenAt);
     const at = writeTagOf(live);
-    if (!live) return run.observed.isConfirmed(row) || (beforeWrite && age < GROUP_LAG);
+    if (!live) return run.observed.confirmed.has(row) || (beforeWrite && age < GROUP_LAG);
     if (at === undefined) return age < 2 * MINUTE;
     const stillRunning = at === row.writtenAt && phaseOf(live) === "running" && live.capacity === held(row);
     return age < HOUR && (at < row.writtenAt || stillRunning);
@@ -78,7 +68,7 @@ export function recordUnread(run: Run, row: Row, cause: AzureError | string, mom
     const retryAfterMs = typeof cause === "string" ? 0 : cause.extra.retryAfterMs;
     backOff(run, row, { kind: "unread", message, retryAfterMs }, moment);
     run.observed.recordUnread(row);
-    recordUse(row, { consumedCount: undefined, consumers: undefined });
+    recordSeen(row, { consumedCount: undefined, consumers: undefined });
     const allowedFor = run.observed.allowedFor(row);
     if (allowedFor > row.targetCount) recordBound(row, allowedFor);
 }
@@ -97,18 +87,20 @@ export function takeReading(run: Run, row: Row, live: Reservation | undefined): 
     if (live && !sameName(row.reservationId, live.id)) {
         const name = reservationName(row.sku, row.zone);
         const group = run.observed.groupOf(row)?.record.id ?? "";
-        recordReservation(row, reservationId(group, sameName(name, nameOf(live.id)) ? name : nameOf(live.id)));
+        recordSeen(row, {
+            reservationId: reservationId(group, sameName(name, nameOf(live.id)) ? name : nameOf(live.id)),
+        });
     }
     if (live && phase === "ready" && !live.view) {
-        recordCondition(row, undefined);
+        recordSeen(row, { condition: undefined });
         recordUnread(run, row, "Azure sent no instance view, so what it holds and what runs on it are unknown.");
         // It counts toward `maxCount` all the same.
         return recordBound(row, live.capacity);
     }
     recordReadable(run, row, live);
-    if (!live) recordReservation(row, undefined);
-    recordCondition(row, phase === "ready" ? undefined : phase);
-    recordUse(row, {
+    if (!live) recordSeen(row, { reservationId: undefined });
+    recordSeen(row, {
+        condition: phase === "ready" ? undefined : phase,
         consumedCount: live ? live.view?.allocated.length : 0,
         consumers: consumersOf(row, live?.view?.allocated ?? []),
         attached: row.undeclared && live?.associated.length ? true : undefined,
@@ -119,10 +111,10 @@ export function takeReading(run: Run, row: Row, live: Reservation | undefined): 
     const asked = phase === "failed" && count !== undefined ? 0 : (live?.capacity ?? 0);
     recordRead(row, { count: phase === "running" ? undefined : count, asked, now, settledAt: now - LONGEST_LAG });
     if (held(row) < before) {
-        run.observed.recordFallen(row);
+        run.observed.fallen.add(row);
         run.state.releases = withFall(run.state.releases, row, before - held(row), now);
     }
-    if (phase === "ready") recordLoss(row, lossAfterRead(run, row, live, before));
+    if (phase === "ready") recordSeen(row, { lost: lossAfterRead(run, row, live, before) });
     if (phase === "failed" && count === undefined) {
         const message =
             "The reservation is Failed and its last good count is unknown. Find the earlier sku.capacity in the " +
@@ -178,7 +170,7 @@ export async function reread(run: Run, row: Row, mayLag = false): Promise<boolea
             else takeReading(run, row, live);
             return !awaitsRead(row);
         }
-        if (mayLag && run.observed.isConfirmed(row)) return true;
+        if (mayLag && run.observed.confirmed.has(row)) return true;
         if (wait > 32 * SECOND || !(await run.azure.pause(wait))) {
             recordUnread(run, row, "Azure's reads do not yet show the last write, so nothing more is written.");
             return false;

@@ -51,7 +51,9 @@ async function takeOwnership(run: Update, deployment: string | undefined): Promi
 }
 
 function unfinished({ state, observed }: Update, condition: Row["condition"]): Row[] {
-    return state.rows.filter((row) => row.condition === condition && observed.isRead(row) && !observed.isFaulted(row));
+    return state.rows.filter(
+        (row) => row.condition === condition && observed.isRead(row) && !observed.faulted.has(row),
+    );
 }
 
 function awaitOperations(run: Update, rows: Row[]): Promise<void> {

@@ -6,7 +6,7 @@ import { plan } from "../planning/plan";
 import { held } from "../planning/rows";
 import { isApproved, isLeftover, isSettled, withFall } from "../planning/surplus";
 import { SECOND } from "../runtime/clock";
-import { recordFault, recordUse } from "../state/rowLife";
+import { recordFault, recordSeen } from "../state/rowLife";
 import type { Row } from "../state/state";
 import { recordControlTags } from "./control";
 import { prepareGroups } from "./groups";
@@ -39,7 +39,7 @@ export async function release(run: Update): Promise<void> {
     for (const [row, earlier] of first) {
         // The list of VMs can lag, so use counts as fallen only as far as both reads agree.
         if (row.consumedCount !== undefined)
-            recordUse(row, { consumedCount: Math.max(row.consumedCount, earlier.consumedCount ?? 0) });
+            recordSeen(row, { consumedCount: Math.max(row.consumedCount, earlier.consumedCount ?? 0) });
     }
     recordControlTags(run);
     replan(run);
@@ -49,7 +49,7 @@ export async function release(run: Update): Promise<void> {
     const trusted = (row: Row): boolean =>
         readTwice.has(row) &&
         isSettled(row) &&
-        !run.observed.isRecovered(row) &&
+        !run.observed.recovered.has(row) &&
         first.get(row)?.currentCount === row.currentCount;
     const lowered = [...plan(state, clock.now()).releases(trusted)].filter(([row]) => mayChange(run, row));
     if (lowered.length > 0) await run.groupWriter.checkReads(groups);
@@ -57,7 +57,7 @@ export async function release(run: Update): Promise<void> {
 }
 
 function mayChange(run: Update, row: Row): boolean {
-    return isWritable(run, row) && !run.observed.isFaulted(row) && mayAttempt(row, run.clock.now(), run.context);
+    return isWritable(run, row) && !run.observed.faulted.has(row) && mayAttempt(row, run.clock.now(), run.context);
 }
 
 async function lower(run: Update, row: Row, count: number): Promise<void> {

@@ -4,15 +4,7 @@ import { held } from "../planning/rows";
 import { isLeftover } from "../planning/surplus";
 import { countTag, ownTags } from "../planning/tags";
 import { MINUTE, SECOND } from "../runtime/clock";
-import {
-    recordCondition,
-    recordFault,
-    recordLastGood,
-    recordLeftFailed,
-    recordProven,
-    recordReservation,
-    recordUse,
-} from "../state/rowLife";
+import { recordFault, recordLastGood, recordProven, recordSeen } from "../state/rowLife";
 import type { Attempt, Row } from "../state/state";
 import type { GroupWriter } from "./groupWriter";
 import { fetchRow, idOf, phaseOf, reread, writeTagOf } from "./reading";
@@ -83,7 +75,7 @@ export class ReservationWriter {
         const refused = await run.azure.budgeted(row.subscriptionId, "write", 1, async () => {
             if (!(await reread(run, row)) || row.condition !== "failed") return;
             recordFault(row, undefined, row.backoff);
-            if (held(row) > 0) recordLeftFailed(row);
+            if (held(row) > 0) recordSeen(row, { leftFailed: true });
             await this.writeBack(row);
         });
         if (refused) backOff(run, row, refused);
@@ -101,8 +93,8 @@ export class ReservationWriter {
         );
         const kind = error && classify(error);
         this.recordAttempt(row, { action: "delete", from: 0, to: 0, outcome: kind ?? "succeeded" }, error);
-        if (!error || kind === "missing") recordReservation(row, undefined);
-        else if (kind === "in-use") recordUse(row, { attached: true });
+        if (!error || kind === "missing") recordSeen(row, { reservationId: undefined });
+        else if (kind === "in-use") recordSeen(row, { attached: true });
         else backOff(run, row, error);
     }
 
@@ -123,8 +115,8 @@ export class ReservationWriter {
         if (refused && to <= (row.unproven?.count ?? 0)) recordProven(row);
         if (sent.outcome === "failed" && sent.kind === "conflict") {
             // Someone else's write took over. Its result is read, not overwritten.
-            run.observed.recordConfirmed(row, false);
-            recordCondition(row, "running");
+            run.observed.confirmed.delete(row);
+            recordSeen(row, { condition: "running" });
         } else if (sent.outcome === "failed" || refused || sent.kind === "quota") {
             await this.rollBackIncrease(row, sent, from);
         }
@@ -139,12 +131,12 @@ export class ReservationWriter {
         const live = read instanceof AzureError || writeTagOf(read) !== sent.at ? undefined : read;
         const failed = live !== undefined && phaseOf(live) === "failed";
         const intact = live !== undefined && phaseOf(live) === "ready" && live.capacity === lastGood;
-        if (live) recordReservation(row, idOf(this.run, row));
+        if (live) recordSeen(row, { reservationId: idOf(this.run, row) });
         // After a failed operation, a read that does not show that very write may be stale: writing back is always safe.
         if (failed || (sent.outcome === "failed" && !intact)) {
             recordLastGood(row, lastGood);
             await this.writeBack(row);
-            if (lastGood > 0 && (failed || !(await this.showsLastWrite(row)))) recordLeftFailed(row);
+            if (lastGood > 0 && (failed || !(await this.showsLastWrite(row)))) recordSeen(row, { leftFailed: true });
         }
     }
 
@@ -156,11 +148,11 @@ export class ReservationWriter {
 
     private async writeBack(row: Row): Promise<void> {
         const { run } = this;
-        run.observed.recordConfirmed(row, false);
+        run.observed.confirmed.delete(row);
         for (let tries = 1; ; tries++) {
             const sent = await this.write(row, "repair", held(row));
             if (sent.outcome === "succeeded") return;
-            recordCondition(row, "failed");
+            recordSeen(row, { condition: "failed" });
             const { kind, error } = sent;
             if (!(await run.azure.pauseToRetry(error, tries, REPAIR_TRIES)))
                 return backOff(run, row, {

@@ -123,7 +123,7 @@ export function backOff(
     const backoff = faultBackoff(timing, previous, moment, retryAfterMs);
     if (!isRow) return void Object.assign(subject, { fault, backoff });
     recordFault(subject, fault, backoff);
-    run.observed.recordFaulted(subject);
+    run.observed.faulted.add(subject);
 }
 
 const AT_ONCE = 64;

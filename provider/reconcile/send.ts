@@ -47,12 +47,12 @@ export async function send(run: Run, row: Row, action: Action, to: number, at: n
             writeTime: isFuture(at, now) ? now : undefined,
         });
         if (action === "release") recordProven(row);
-        run.observed.recordConfirmed(row, true);
+        run.observed.confirmed.add(row);
         run.observed.recordRead(row, tags);
         return { ...result, at };
     }
     if (result.outcome === "unknown") {
-        run.observed.recordConfirmed(row, false);
+        run.observed.confirmed.delete(row);
         recordUnknownWrite(row, to, now);
     }
     return { ...result, at, kind: kindOf(result.error, to > from) };

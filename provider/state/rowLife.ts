@@ -1,4 +1,4 @@
-import type { Backoff, Fault, Row, RowFields } from "./state";
+import type { Backoff, Fault, Row, RowFields, RowTarget } from "./state";
 
 /** The stages of a row's life, and every change of a row. Elsewhere a row is read-only. */
 
@@ -10,13 +10,13 @@ export type RowLife =
     /** It has never been read. */
     | { stage: "new" }
     /** Its count is known, and may be changed. */
-    | { stage: "ready"; count: number };
+    | { stage: "ready" };
 
 export function lifeOf({ unplaced, fault, condition, currentCount }: Row): RowLife {
     if (unplaced) return { stage: "unplaced", why: unplaced };
     if (fault?.kind === "blocked" || fault?.kind === "unread") return { stage: fault.kind, why: fault.message };
     if (condition) return { stage: condition };
-    return currentCount === undefined ? { stage: "new" } : { stage: "ready", count: currentCount };
+    return { stage: currentCount === undefined ? "new" : "ready" };
 }
 
 /** Only a read that comes through ends these faults. */
@@ -24,29 +24,17 @@ export function awaitsRead({ fault }: { fault?: Fault }): boolean {
     return fault?.kind === "unread" || fault?.kind === "blocked";
 }
 
+type ReservationField = "reservationId" | "condition" | "leftFailed" | "lost" | "writeTime";
+type UseField = "consumedCount" | "consumers" | "attached";
+type ScheduleField = "spare" | "status" | "reason" | "nextCheck" | "intervalMs";
+type RoleField = "fallbackFor" | "weight";
+
 function change(row: Row, fields: Partial<RowFields>): void {
     Object.assign(row, fields);
 }
 
 /** What planning and scheduling have decided for it. */
-export function recordDecision(
-    row: Row,
-    decided: Partial<
-        Pick<
-            Row,
-            | "targetCount"
-            | "cover"
-            | "covered"
-            | "growsTo"
-            | "shortfallSince"
-            | "spare"
-            | "status"
-            | "reason"
-            | "nextCheck"
-            | "intervalMs"
-        >
-    >,
-): void {
+export function recordDecision(row: Row, decided: Partial<RowTarget & Pick<Row, ScheduleField>>): void {
     change(row, decided);
 }
 
@@ -69,30 +57,14 @@ export function recordFilled(row: Row): void {
     change(row, { starved: undefined, leftFailed: undefined });
 }
 
-export function recordLeftFailed(row: Row): void {
-    change(row, { leftFailed: true });
-}
-
-export function recordRole(row: Row, role: Pick<Row, "fallbackFor" | "weight">): void {
-    change(row, role);
-}
-
-export function recordReservation(row: Row, reservationId: string | undefined): void {
-    change(row, { reservationId });
-}
-
-export function recordCondition(row: Row, condition: Row["condition"]): void {
-    change(row, { condition });
+/** What Azure's replies have shown, in fields that no other field of the row follows from. */
+export function recordSeen(row: Row, seen: Partial<Pick<Row, ReservationField | UseField | RoleField>>): void {
+    change(row, seen);
 }
 
 /** Until it is read, the row may hold this many. */
 export function recordBound(row: Row, count: number): void {
     if (count > Math.max(row.currentCount ?? 0, row.atMost ?? 0)) change(row, { atMost: count });
-}
-
-/** With no use, what runs on it is unknown. */
-export function recordUse(row: Row, use: Pick<Row, "consumedCount" | "consumers" | "attached">): void {
-    change(row, use);
 }
 
 /** Someone else's group or reservation is where the row's would be. */
@@ -127,10 +99,6 @@ export function recordRead(row: Row, read: { count?: number; asked: number; now:
     change(row, { atMost: asked > (row.currentCount ?? 0) ? asked : undefined });
 }
 
-export function recordLoss(row: Row, lost: Row["lost"]): void {
-    change(row, { lost });
-}
-
 /** The count that was read is the true one. */
 export function recordProven(row: Row): void {
     change(row, { unproven: undefined });
@@ -142,10 +110,6 @@ export function recordWrite(
 ): void {
     change(row, { ...write, condition: undefined, atMost: undefined });
     if ((write.currentCount ?? 0) >= (row.unproven?.count ?? 0)) recordProven(row);
-}
-
-export function recordWriteTime(row: Row, writeTime: number): void {
-    change(row, { writeTime });
 }
 
 /** A write whose end was not seen may have left either count. */

@@ -39,6 +39,8 @@ export interface Fault {
 /** One reservation: subscription, shard, size and zone. */
 export type Row = Readonly<RowFields>;
 
+export type RowTarget = Pick<Row, "targetCount" | "cover" | "covered" | "growsTo" | "shortfallSince">;
+
 /** Only `rowLife.ts` changes these. */
 export interface RowFields {
     subscriptionId: string;

@@ -32,7 +32,7 @@ export async function readUsage({ run, read }: QuotaCalls, key: string): Promise
     for (const row of run.observed.refusedForQuota.get(key) ?? []) {
         if (
             row.fault?.kind === "quota" &&
-            !run.observed.isFaulted(row) &&
+            !run.observed.faulted.has(row) &&
             appetiteOf(state, row.sku, usages).quotas.some(grew)
         )
             recordFault(row);
