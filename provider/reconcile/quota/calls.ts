@@ -10,14 +10,24 @@ import { momentOf, type Run } from "../run";
 
 /** Calls about quota that share a short time limit, so that they can never use up the time for buying. */
 export interface QuotaCalls {
-    run: Run;
     read: <T>(request: Request<T>) => Promise<T | AzureError>;
     /** Sent once: a request that is repeated could be filed twice. */
     write: <T>(request: Request<T>) => Promise<T | AzureError>;
 }
 
-export function quotaCalls(run: Run): QuotaCalls {
-    const { azure, context } = run;
+/** One subscription's quota in one region, as a run works on it. */
+export interface Quota extends QuotaCalls, Required<QuotaScope> {
+    run: Run;
+    key: string;
+    record: QuotaRecord;
+}
+
+export function quotaAt(run: Run, key: string, calls: QuotaCalls): Quota {
+    const record = ((run.state.quotas ??= {})[key] ??= {});
+    return { ...calls, run, key, record, location: run.state.location, ...quotaScope(key) };
+}
+
+export function quotaCalls({ azure, context }: Run): QuotaCalls {
     const timeout = new AzureError(0, "Timeout", "Azure did not reply in time.");
     let over = false;
     let ended: Promise<AzureError> | undefined;
@@ -29,23 +39,13 @@ export function quotaCalls(run: Run): QuotaCalls {
     const inTime = async <T>(call: () => Promise<T>): Promise<T | AzureError> =>
         over ? timeout : Promise.race([call(), (ended ??= end())]);
     return {
-        run,
         read: (request) => inTime(() => azure.read(request)),
         write: (request) => inTime(() => azure.once(request)),
     };
 }
 
-export function recordOf({ state }: Run, key: string): QuotaRecord {
-    return ((state.quotas ??= {})[key] ??= {});
-}
-
-/** The subscription and the region of a quota key. */
-export function scopeOf({ state }: Run, key: string): Required<QuotaScope> {
-    return { location: state.location, ...quotaScope(key) };
-}
-
 /** Leaves the subscription's Quota and Support APIs alone: for a while after a fault, and for a day without rights. */
-export function recordQuotaRefusal(run: Run, record: QuotaRecord, error: AzureError): void {
+export function recordQuotaRefusal({ run, record }: Quota, error: AzureError): void {
     const { code, extra } = error;
     const unregistered = mayBeUnregistered(code);
     if (!willPass(error) && !unregistered) {

@@ -17,7 +17,7 @@ import { HOUR, MINUTE } from "../../runtime/clock";
 import { quotaKey, type QuotaRecord, type Raise } from "../../state/quotaRecord";
 import type { BufferState } from "../../state/state";
 import { eachInTime, type Run } from "../run";
-import { quotaCalls, recordOf, recordQuotaRefusal, scopeOf, type QuotaCalls } from "./calls";
+import { quotaAt, quotaCalls, recordQuotaRefusal, type Quota } from "./calls";
 import { followCase } from "./supportCase";
 import { readUsage } from "./usage";
 
@@ -36,30 +36,28 @@ export async function refreshQuota(run: Run): Promise<void> {
     state.quotas = Object.fromEntries(kept.map(([id, record]) => [id, underSettings(state.quota, record)]));
     const following = new Set(quotasToFollow(state, clock.now(), context, context.forced || !context.unattended));
     const observed = run.observed.groups.flatMap(({ read, record }) => (read ? [quotaKey(record)] : []));
-    const due = new Set([...observed, ...following, ...quotasToRaise(state, clock.now(), context)]);
+    const toRaise = quotasToRaise(state, clock.now(), context);
+    const due = new Set([...observed, ...following, ...toRaise].filter((key) => holding.has(key)));
 
     const calls = quotaCalls(run);
     const refresh = async (key: string): Promise<void> => {
-        const record = recordOf(run, key);
+        const quota = quotaAt(run, key, calls);
+        const { record } = quota;
         if (!following.has(key)) {
-            await readUsage(calls, key);
+            await readUsage(quota);
             const landed = record.usages?.some(
                 ({ name, limit }) => limit >= (record.raises?.[name]?.limit ?? Infinity),
             );
-            if (!landed || !mayAsk(record, clock.now(), context)) return pruneRequests(run, record);
+            if (!landed || !mayAsk(record, clock.now(), context)) return pruneRequests(quota);
         }
-        const listed = await refreshRequests(calls, key, Object.keys(record.raises ?? {}));
-        if (listed instanceof AzureError) recordQuotaRefusal(run, record, listed);
+        const listed = await refreshRequests(quota, Object.keys(record.raises ?? {}));
+        if (listed instanceof AzureError) recordQuotaRefusal(quota, listed);
         else record.refusal = undefined;
         const waitMs = Math.min(SLOWEST_LOOK, 2 * (record.look?.waitMs ?? FIRST_LOOK));
         record.look = { at: clock.now() + waitMs, waitMs };
-        pruneRequests(run, record);
+        pruneRequests(quota);
     };
-    await eachInTime(
-        run,
-        [...due].filter((id) => holding.has(id)),
-        refresh,
-    );
+    await eachInTime(run, due, refresh);
     forgetNeedlessRefusals(run);
 }
 
@@ -86,21 +84,16 @@ function underSettings(settings: BufferState["quota"], record: QuotaRecord): Quo
 export function refreshQuotaOfShortRows(run: Run): Promise<void> {
     const short = run.state.paused ? [] : [...rowsWithRoom(run.state)];
     const calls = quotaCalls(run);
-    return eachInTime(run, new Set(short.map(quotaKey)), (id) => readUsage(calls, id));
+    return eachInTime(run, new Set(short.map(quotaKey)), (id) => readUsage(quotaAt(run, id, calls)));
 }
 
 /** Brings the named quotas' requests and cases up to date, and then the limits. Gives Azure's list of requests. */
-export async function refreshRequests(
-    calls: QuotaCalls,
-    key: string,
-    names: string[],
-): Promise<QuotaRequest[] | AzureError> {
-    const { state, clock } = calls.run;
-    const record = recordOf(calls.run, key);
-    const { subscriptionId, location } = scopeOf(calls.run, key);
-    let result = await calls.read((port, call) => port.listQuotaRequests(subscriptionId, location, call));
+export async function refreshRequests(quota: Quota, names: string[]): Promise<QuotaRequest[] | AzureError> {
+    const { record, subscriptionId, location } = quota;
+    const { state, clock } = quota.run;
+    let result = await quota.read((port, call) => port.listQuotaRequests(subscriptionId, location, call));
     // Read after the list, so that a limit is never older than the request that raised it.
-    await readUsage(calls, key);
+    await readUsage(quota);
     for (const name of names) {
         if (result instanceof AzureError) break;
         const listed = decidingRequest(result, name, state.quota?.maxVcpus ?? 0, clock.now());
@@ -109,20 +102,16 @@ export async function refreshRequests(
         (record.raises ??= {})[name] = raise;
         const met = record.usages?.some((usage) => usage.name === name && usage.limit >= raise.limit);
         if (!met && (mayEscalate(state, raise) || (raise.supportCase && isOpen(raise))))
-            result = (await followCase(calls, { key, name, raise })) ?? result;
+            result = (await followCase({ ...quota, name, raise })) ?? result;
     }
     return result;
 }
 
 /** Forgets the requests that no longer matter, and keeps the clock for a further look only while one is open. */
-export function pruneRequests({ clock }: Run, record: QuotaRecord): void {
-    const now = clock.now();
-    const matters = ([name, raise]: [string, Raise]): boolean =>
-        !isOver(
-            raise,
-            record.usages?.find((usage) => usage.name === name),
-            now,
-        );
+export function pruneRequests({ run, record }: Quota): void {
+    const now = run.clock.now();
+    const usages = new Map(record.usages?.map((usage) => [usage.name, usage]));
+    const matters = ([name, raise]: [string, Raise]): boolean => !isOver(raise, usages.get(name), now);
     const left = Object.entries(record.raises ?? {}).filter(matters);
     record.raises = left.length > 0 ? Object.fromEntries(left) : undefined;
     const unsettled = left.some(([, raise]) => isOpen(raise) || raise.state === "approved");

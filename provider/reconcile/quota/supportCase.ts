@@ -3,20 +3,18 @@ import { AzureError } from "../../azure/port";
 import { digest } from "../../planning/names";
 import { COOLDOWN, type Step } from "../../planning/quotaRaises";
 import type { Raise } from "../../state/quotaRecord";
-import { scopeOf, type QuotaCalls } from "./calls";
+import type { Quota } from "./calls";
 
 /** A denied request's support case. Both functions give the error of a call that is worth making again later. */
 
-export interface Denial {
-    key: string;
+export interface Denial extends Quota {
     name: string;
     raise: Raise;
 }
 
 /** It follows from the denial alone, so every buffer, and the run after a crash, comes to the same case. */
-function caseName({ run }: QuotaCalls, { key, name, raise }: Denial): string {
+function caseName({ subscriptionId, location, name, raise }: Denial): string {
     const request = raise.id ?? Math.floor(raise.submittedAt / COOLDOWN);
-    const { subscriptionId, location } = scopeOf(run, key);
     return `capacity-buffer-${digest([subscriptionId, location, name.toLowerCase(), request], 20)}`;
 }
 
@@ -26,12 +24,11 @@ function giveUpUnlessPassing(raise: Raise, error: AzureError): AzureError | unde
     return undefined;
 }
 
-export async function followCase(calls: QuotaCalls, denial: Denial): Promise<AzureError | undefined> {
-    const { raise } = denial;
-    const { subscriptionId } = scopeOf(calls.run, denial.key);
+export async function followCase(denial: Denial): Promise<AzureError | undefined> {
+    const { run, read, subscriptionId, raise } = denial;
     const operation = raise.supportCase?.operation;
     // A plan that cannot open cases has its request accepted, and only the operation says no.
-    const status = operation && (await calls.read((port, call) => port.pollOperation(operation, call)));
+    const status = operation && (await read((port, call) => port.pollOperation(operation, call)));
     if (status instanceof AzureError) {
         if (willPass(status)) return status;
     } else if (status?.state === "running") {
@@ -41,30 +38,27 @@ export async function followCase(calls: QuotaCalls, denial: Denial): Promise<Azu
         return giveUpUnlessPassing(raise, status.error);
     }
 
-    const name = caseName(calls, denial);
-    const found = await calls.read((port, call) => port.getSupportCase(subscriptionId, name, call));
+    const name = caseName(denial);
+    const found = await read((port, call) => port.getSupportCase(subscriptionId, name, call));
     if (found instanceof AzureError) {
         if (classify(found) !== "missing") return giveUpUnlessPassing(raise, found);
         raise.supportCase = undefined;
         return undefined;
     }
     // Support has just said no as well, so the cooldown starts again.
-    if (!found.open && raise.supportCase) raise.until = calls.run.clock.now() + COOLDOWN;
+    if (!found.open && raise.supportCase) raise.until = run.clock.now() + COOLDOWN;
     raise.supportCase = { state: found.open ? "open" : "closed", number: found.number };
     return undefined;
 }
 
-export async function openCase(calls: QuotaCalls, denial: Denial, { limit }: Step): Promise<AzureError | undefined> {
-    const { quota } = calls.run.state;
-    const { subscriptionId, location } = scopeOf(calls.run, denial.key);
-    const { raise, name } = denial;
+export async function openCase(denial: Denial, { limit }: Step): Promise<AzureError | undefined> {
+    const { run, write, subscriptionId, location, name, raise } = denial;
+    const { quota } = run.state;
     if (!quota?.supportCase) return undefined;
     const { severity, ...contact } = quota.supportCase;
     const body = { location, name, limit, contact, severity };
-    const accepted = await calls.write((port, call) =>
-        port.putSupportCase(subscriptionId, caseName(calls, denial), body, call),
-    );
+    const accepted = await write((port, call) => port.putSupportCase(subscriptionId, caseName(denial), body, call));
     if (accepted instanceof AzureError) return giveUpUnlessPassing(raise, accepted);
     raise.supportCase = { state: "opening", operation: accepted.operation };
-    return followCase(calls, denial);
+    return followCase(denial);
 }

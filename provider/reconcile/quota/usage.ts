@@ -8,14 +8,12 @@ import { quotaKey } from "../../state/quotaRecord";
 import { recordFault } from "../../state/rowLife";
 import type { Attempt, Row } from "../../state/state";
 import { hasTime, type Run } from "../run";
-import { recordOf, scopeOf, type QuotaCalls } from "./calls";
+import type { Quota } from "./calls";
 
 /** Reads one subscription's vCPU quota. After a failed read it is unknown, and Azure is left to refuse. */
-export async function readUsage({ run, read }: QuotaCalls, key: string): Promise<void> {
+export async function readUsage({ run, read, key, record, subscriptionId, location }: Quota): Promise<void> {
     const { state } = run;
-    const { subscriptionId, location } = scopeOf(run, key);
     const all = await read((port, call) => port.listUsages(subscriptionId, location, call));
-    const record = recordOf(run, key);
     if (all instanceof AzureError) {
         Object.assign(record, { usages: undefined, unread: all.code });
         return;
@@ -75,15 +73,9 @@ export class QuotaUse {
             this.countPurchases();
             const needs = rows.map((row) => {
                 const goal = goals.get(row) ?? 0;
+                const { subscriptionId, location, sku } = row;
                 const charged = Math.min(goal, chargedCount(state, row));
-                return {
-                    row,
-                    subscriptionId: row.subscriptionId,
-                    location: row.location,
-                    sku: row.sku,
-                    held: charged,
-                    need: goal - charged,
-                };
+                return { row, subscriptionId, location, sku, held: charged, need: goal - charged };
             });
             const shares = fitToQuota(state, needs, (id) => usagesIn(state, id)).map((share) => ({
                 ...share,
