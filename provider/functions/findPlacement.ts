@@ -1,6 +1,7 @@
 import { classify, describeFinalFault } from "../azure/errors";
 import type { Gateway } from "../azure/gateway";
-import { groupId, nameOf, resourceGroupId, sameName, subscriptionOf } from "../azure/ids";
+import { groupsIn } from "../azure/groups";
+import { groupId, nameOf, sameName, subscriptionOf } from "../azure/ids";
 import { AzureError, type Group, type ZoneMap } from "../azure/port";
 import type { SignInSettings } from "../azure/signIn";
 import { MINUTE } from "../runtime/clock";
@@ -208,13 +209,13 @@ async function groupsServing(azure: Gateway, query: Query): Promise<Found[]> {
         (tags.levels ?? tags.fallbacks) !== undefined &&
         (subscriptionOf(id) === subscriptionId ? shard === 0 : group.consumers.includes(subscriptionId));
 
-    const inHub = await groupsIn(azure, hub, resourceGroupName);
+    const inHub = await taggedGroupsIn(azure, hub, resourceGroupName);
     if (inHub instanceof AzureError && !isClosed(inHub)) unreadable(hub, resourceGroupName, inHub);
     const named = inHub instanceof AzureError ? [] : inHub.filter(isNamed);
     if (named.some(serves)) return named.filter(serves);
 
     // Under `placedIn` the group is the subscription's own, and its team may have no rights in the hub.
-    const atHome = hub === subscriptionId ? inHub : await groupsIn(azure, subscriptionId, resourceGroupName);
+    const atHome = hub === subscriptionId ? inHub : await taggedGroupsIn(azure, subscriptionId, resourceGroupName);
     const own = atHome instanceof AzureError ? [] : atHome.filter(isNamed);
     const isSame = ({ tags }: Found): boolean =>
         named.length === 0 || named.some((other) => other.tags.owner === tags.owner);
@@ -257,9 +258,12 @@ function unreadable(subscriptionId: string, resourceGroupName: string, error: Az
     );
 }
 
-async function groupsIn(azure: Gateway, subscriptionId: string, resourceGroup: string): Promise<Found[] | AzureError> {
-    const id = resourceGroupId(subscriptionId, resourceGroup);
-    const groups = (await azure.find((port, call) => port.listGroups(id, call), subscriptionId)) ?? [];
+async function taggedGroupsIn(
+    azure: Gateway,
+    subscriptionId: string,
+    resourceGroup: string,
+): Promise<Found[] | AzureError> {
+    const groups = await groupsIn(azure, subscriptionId, resourceGroup);
     if (groups instanceof AzureError) return groups;
     const found = groups.map((group): Found => {
         // Azure changes an id's letter case from read to read, which a workload would show as a diff.

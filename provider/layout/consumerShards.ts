@@ -1,4 +1,5 @@
 import { describeFault } from "../azure/errors";
+import { groupsIn } from "../azure/groups";
 import { nameOf } from "../azure/ids";
 import { AzureError, type Group } from "../azure/port";
 import { CONSUMERS_PER_GROUP } from "../declaration/limits";
@@ -9,7 +10,6 @@ import { regionsOf } from "../planning/offerings";
 import { assignShards } from "../planning/shards";
 import { subscriptionsAttachedTo } from "../reconcile/sharing";
 import type { Resolving } from "./members";
-import { listGroupsIn } from "./ownership";
 
 /** Which shard each consumer is in. Azure's sharing profiles are the record, and the last layout fills their gaps. */
 
@@ -77,7 +77,7 @@ export async function assignConsumerShards(resolving: Resolving, layout: Layout)
 
 async function readProfiles(resolving: Resolving, layout: Layout): Promise<Profile[] | AzureError> {
     const { azure, declaration } = resolving;
-    const listed = await listGroupsIn(resolving, declaration.subscriptionId);
+    const listed = await groupsIn(azure, declaration.subscriptionId, declaration.resourceGroupName);
     if (listed instanceof AzureError) return listed;
     const formerRegions = resolving.previous?.members.flatMap(({ zoneMaps = {} }) => Object.keys(zoneMaps)) ?? [];
     const regions = [...new Set([...regionsOf(declaration), ...formerRegions])];

@@ -1,5 +1,6 @@
 import { describeFault } from "../azure/errors";
-import { nameOf, parseId, resourceGroupId, sameName, subscriptionOf } from "../azure/ids";
+import { groupsIn } from "../azure/groups";
+import { nameOf, parseId, sameName, subscriptionOf } from "../azure/ids";
 import { AzureError, type Group } from "../azure/port";
 import { findSize } from "../declaration/declaration";
 import { firstFew } from "../planning/collections";
@@ -11,11 +12,6 @@ import type { Resolving } from "./members";
 
 /** Which groups in Azure a buffer may call its own. */
 
-export function listGroupsIn({ azure, declaration }: Resolving, subscriptionId: string): Promise<Group[] | AzureError> {
-    const id = resourceGroupId(subscriptionId, declaration.resourceGroupName);
-    return azure.find((port, call) => port.listGroups(id, call), subscriptionId).then((groups) => groups ?? []);
-}
-
 /**
  * For a buffer with no state: what an earlier instance left. Groups with no claim are those of a `create` that died,
  * and are taken back. The same names on another backend, lost state and `--replace` all look alike, so claimed ones
@@ -26,9 +22,11 @@ export async function findEarlierGroups(
     owner: Owner,
     holders: string[],
 ): Promise<{ stem: string; groups: Group[] }> {
-    const { declaration, failures } = resolving;
-    const { location } = declaration;
-    const lists = await Promise.all(holders.map((subscriptionId) => listGroupsIn(resolving, subscriptionId)));
+    const { azure, declaration, failures } = resolving;
+    const { location, resourceGroupName } = declaration;
+    const lists = await Promise.all(
+        holders.map((subscriptionId) => groupsIn(azure, subscriptionId, resourceGroupName)),
+    );
     const [unread] = lists;
     if (!declaration.placedIn && unread instanceof AzureError) {
         const reason = `cannot be read, so it is not known whether this buffer already has groups there. ${describeFault(unread)}`;

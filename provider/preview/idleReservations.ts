@@ -1,5 +1,6 @@
 import type { Gateway } from "../azure/gateway";
-import { groupId, nameOf, parseId, resourceGroupId, sameName } from "../azure/ids";
+import { visibleGroups } from "../azure/groups";
+import { groupId, nameOf, parseId, sameName } from "../azure/ids";
 import { AzureError, type Group, type Reservation } from "../azure/port";
 import { sum } from "../planning/apportion";
 import { groupBy } from "../planning/collections";
@@ -39,13 +40,9 @@ export class IdleReservations {
         const own = new Set(state.groups.map(({ id }) => id.toLowerCase()));
         let room = most;
         const searches = [...this.buyers].slice(0, most).map(async ([subscriptionId, rows]) => {
-            const listIn = (scope: string): Promise<Group[] | undefined | AzureError> =>
-                azure.find((port, call) => port.listGroups(scope, call));
-            let listed = await listIn(`/subscriptions/${subscriptionId}`);
-            // A role on the resource group alone gives no right to list the subscription.
-            if (!Array.isArray(listed)) listed = await listIn(resourceGroupId(subscriptionId, state.resourceGroupName));
+            const listed = await visibleGroups(azure, subscriptionId, state.resourceGroupName);
             if (listed instanceof AzureError) return;
-            const others = (listed ?? []).filter(
+            const others = listed.filter(
                 ({ id, location, tags }) =>
                     sameName(location, state.location) &&
                     !own.has(id.toLowerCase()) &&

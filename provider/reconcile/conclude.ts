@@ -93,12 +93,8 @@ export function schedule(run: Run): void {
         // The `up` of a tick follows its refresh, and must not relax the interval a second time.
         const wasDue = group.rows.some((row) => reached(row.nextCheck, row.intervalMs, moment.now, run.context));
         for (const row of group.rows) {
-            if (wasDue || !isCalm(row) || !run.context.unattended) {
-                recordDecision(
-                    row,
-                    nextCheckOf(row, timingOf(run.state, row), isCalm(row) && run.context.unattended, moment),
-                );
-            }
+            const relaxes = isCalm(row) && run.context.unattended;
+            if (wasDue || !relaxes) recordDecision(row, nextCheckOf(row, timingOf(run.state, row), relaxes, moment));
         }
     }
 }

@@ -29,11 +29,7 @@ async function tryToDestroy(run: Update): Promise<Destroyed> {
             why: "Its groups are left in Azure, because another instance of the buffer has claimed them.",
         };
     }
-    await eachInTime(
-        run,
-        state.rows.filter((row) => row.condition === "running"),
-        (row) => run.writer.awaitOperation(row),
-    );
+    await run.writer.awaitOperations(state.rows.filter((row) => row.condition === "running"));
     const groups = groupsToDelete(run);
     const reasons = await deleteRefusals(run);
     if (reasons.length > 0)

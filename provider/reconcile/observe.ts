@@ -1,5 +1,6 @@
 import { classify, describeFault } from "../azure/errors";
-import { nameOf, parseId, resourceGroupId, sameName } from "../azure/ids";
+import { groupsIn } from "../azure/groups";
+import { nameOf, parseId, sameName } from "../azure/ids";
 import { AzureError, type Group, type Reservation } from "../azure/port";
 import { findSize } from "../declaration/declaration";
 import { groupIdAt, holders, zoneMapIn, type GroupKey } from "../planning/layout";
@@ -22,7 +23,7 @@ import {
     takeReading,
     writeTagOf,
 } from "./reading";
-import { backOff, eachInTime, hasOwnTag, isAdopted, momentOf, type Run } from "./run";
+import { backOff, eachInTime, faultOf, hasOwnTag, isAdopted, momentOf, type Run } from "./run";
 
 /** Reads groups and their rows: two calls a group, and one more for each row on which those two disagree. */
 export function observe(run: Run, groups: Iterable<GroupState>): Promise<void> {
@@ -40,8 +41,7 @@ export function discover(run: Run, others: string[] = []): Promise<void> {
     for (const { subscriptionId, zones } of layout.adopted)
         track(run, { subscriptionId, shard: 0, regional: zones.length === 0 });
     return eachInTime(run, subscriptions, async (subscriptionId) => {
-        const id = resourceGroupId(subscriptionId, state.resourceGroupName);
-        const groups = await run.azure.find((port, call) => port.listGroups(id, call), subscriptionId);
+        const groups = await groupsIn(run.azure, subscriptionId, state.resourceGroupName);
         for (const found of Array.isArray(groups) ? groups : []) trackIfOwn(run, found);
     });
 }
@@ -97,11 +97,11 @@ async function observeGroup(run: Run, group: GroupState): Promise<void> {
 
 function mayTake(run: Run, group: GroupState, found: Group): boolean {
     const { owner } = ownTags(found.tags);
-    return owner === undefined ? isAdopted(run, group) || isNamedInAdopt(run, group) : run.owners.has(owner);
+    return owner === undefined ? adopts(run, group) : run.owners.has(owner);
 }
 
-function isNamedInAdopt(run: Run, { record }: GroupState): boolean {
-    return run.state.adopt?.some((id) => sameName(id, record.id)) ?? false;
+function adopts(run: Run, group: GroupState): boolean {
+    return isAdopted(run, group) || (run.state.adopt ?? []).some((id) => sameName(id, group.record.id));
 }
 
 /** Tells the buffer's reservations from other people's, and starts a row for each of its own that has none. */
@@ -112,7 +112,7 @@ function classifyReservations(
 ): Record<"own" | "blocking", Map<Row, Reservation>> {
     const { subscriptionId, shard, location } = group.record;
     const rows = new Map(group.rows.map((row) => [rowKey(row), row]));
-    const adopts = isAdopted(run, group) || isNamedInAdopt(run, group);
+    const isAdopting = adopts(run, group);
     const sorted = { own: new Map<Row, Reservation>(), blocking: new Map<Row, Reservation>() };
     const foreign = [];
     for (const live of listed) {
@@ -120,7 +120,7 @@ function classifyReservations(
         const slot = { subscriptionId, shard, location, sku: size?.sku ?? live.sku, zone: live.zone };
         let row = rows.get(rowKey(slot));
         const role = roleOf(run.state, run.layout, slot);
-        const isOwn = sameName(row?.reservationId, live.id) || hasOwnTag(run, live) || (adopts && role);
+        const isOwn = sameName(row?.reservationId, live.id) || hasOwnTag(run, live) || (isAdopting && role);
         if (live.scheduled || !isOwn) {
             foreign.push({ name: nameOf(live.id).toLowerCase(), sku: slot.sku, zone: live.zone, count: live.capacity });
             if (row && !row.undeclared) sorted.blocking.set(row, live);
@@ -177,12 +177,7 @@ function recordUnreadable(run: Run, group: GroupState, error: AzureError): void 
     const { record, rows } = group;
     const moment = momentOf(run);
     run.observed.recordGroup(group, { read: "failed", ready: false });
-    backOff(
-        run,
-        record,
-        { kind: "unread", message: describeFault(error), retryAfterMs: error.extra.retryAfterMs },
-        moment,
-    );
+    backOff(run, record, faultOf(error, "unread"), moment);
     const gone = record.undeclared && classify(error) === "subscription";
     const cause = gone && run.state.placedIn ? `${describeFault(error)} ${IF_GONE}` : error;
     for (const row of rows) recordUnread(run, row, cause, moment);

@@ -9,7 +9,7 @@ import type { GroupState } from "./observed";
 import { raiseQuota } from "./quota/raise";
 import { refreshQuota } from "./quota/refresh";
 import { deleteLeftovers, release } from "./release";
-import { eachInTime, replan } from "./run";
+import { replan } from "./run";
 import type { Update } from "./update";
 
 /** Each pass can find one more zone starved, and a region has at most four. */
@@ -22,11 +22,11 @@ export function reconcile(run: Update, deployment?: string): Promise<void> {
         await (deployment === undefined ? observeWork(run) : observeAll(run));
         if (!(await takeOwnership(run, deployment))) return;
 
-        await awaitOperations(run, unfinished(run, "failed"));
+        await run.writer.awaitOperations(unfinished(run, "failed"));
         const running = unfinished(run, "running");
-        if (state.halted) return awaitOperations(run, running);
+        if (state.halted) return run.writer.awaitOperations(running);
 
-        const [, tried] = await Promise.all([awaitOperations(run, running), prepareAndBuy(run)]);
+        const [, tried] = await Promise.all([run.writer.awaitOperations(running), prepareAndBuy(run)]);
         if (running.length > 0) await buy(run, "own");
         for (const purpose of purposesOf(state).slice(1))
             for (let pass = 0; pass < COVER_PASSES; pass++) if (!(await buy(run, purpose))) break;
@@ -54,10 +54,6 @@ function unfinished({ state, observed }: Update, condition: Row["condition"]): R
     return state.rows.filter(
         (row) => row.condition === condition && observed.isRead(row) && !observed.faulted.has(row),
     );
-}
-
-function awaitOperations(run: Update, rows: Row[]): Promise<void> {
-    return eachInTime(run, rows, (row) => run.writer.awaitOperation(row));
 }
 
 async function prepareAndBuy(run: Update): Promise<Set<GroupState>> {

@@ -8,7 +8,7 @@ import { recordFault, recordLastGood, recordProven, recordSeen } from "../state/
 import type { Attempt, Row } from "../state/state";
 import type { GroupWriter } from "./groupWriter";
 import { fetchRow, idOf, phaseOf, reread, writeTagOf } from "./reading";
-import { backOff, hasTime, type Run } from "./run";
+import { backOff, eachInTime, faultOf, hasTime, type Run } from "./run";
 import { send, type Action, type Sent } from "./send";
 
 export type Changed =
@@ -61,8 +61,12 @@ export class ReservationWriter {
         }
     }
 
+    awaitOperations(rows: Row[]): Promise<void> {
+        return eachInTime(this.run, rows, (row) => this.awaitOperation(row));
+    }
+
     /** Waits for an operation that is running, and repairs the reservation if it is `Failed`. */
-    async awaitOperation(row: Row): Promise<void> {
+    private async awaitOperation(row: Row): Promise<void> {
         const { run } = this;
         const giveUp = run.clock.now() + LONGEST_WAIT;
         for (let wait = SECOND / 2; row.condition === "running"; wait = Math.min(2 * wait, 8 * SECOND)) {
@@ -153,13 +157,8 @@ export class ReservationWriter {
             const sent = await this.write(row, "repair", held(row));
             if (sent.outcome === "succeeded") return;
             recordSeen(row, { condition: "failed" });
-            const { kind, error } = sent;
-            if (!(await run.azure.pauseToRetry(error, tries, REPAIR_TRIES)))
-                return backOff(run, row, {
-                    kind,
-                    message: describeFault(error),
-                    retryAfterMs: error.extra.retryAfterMs,
-                });
+            if (!(await run.azure.pauseToRetry(sent.error, tries, REPAIR_TRIES)))
+                return backOff(run, row, faultOf(sent.error, sent.kind));
         }
     }
 
@@ -171,11 +170,7 @@ export class ReservationWriter {
         const sent = await send(run, row, action, to, this.lastWriteTag);
         if (action !== "retag") {
             const outcome = sent.outcome === "succeeded" || sent.outcome === "unknown" ? sent.outcome : sent.kind;
-            this.recordAttempt(
-                row,
-                { action, from, to, outcome },
-                sent.outcome === "succeeded" ? undefined : sent.error,
-            );
+            this.recordAttempt(row, { action, from, to, outcome }, sent.error);
         }
         return sent;
     }

@@ -8,7 +8,7 @@ import { faultBackoff, type Moment } from "../planning/clocks";
 import { mostHeld } from "../planning/goals";
 import { unpack, type Layout, type Member } from "../planning/layout";
 import { ownerId } from "../planning/names";
-import { plan, type Plan } from "../planning/plan";
+import { plan } from "../planning/plan";
 import { declaredRows, held, rowKey, timingOf } from "../planning/rows";
 import { ownTags } from "../planning/tags";
 import { targetsFor } from "../planning/targets";
@@ -69,14 +69,12 @@ export function startRun(deps: ReconcileDeps, state: BufferState, former: Former
 }
 
 /** Plans on what has been read and bought so far, and keeps the targets. */
-export function replan({ state, observed, clock }: Run): Plan {
+export function replan({ state, observed, clock }: Run): void {
     // A starved fallback hands its target to its other zones, so it is not filled while the shortfall lasts.
     const isFilled = (row: Row): boolean => held(row) >= row.targetCount && !(row.fallbackFor && row.shortfallSince);
     for (const row of state.rows)
         if ((row.starved ?? row.leftFailed) && isFilled(row) && observed.isRead(row)) recordFilled(row);
-    const next = plan(state, clock.now());
-    for (const [row, target] of next.targets) recordDecision(row, target);
-    return next;
+    for (const [row, target] of plan(state, clock.now()).targets) recordDecision(row, target);
 }
 
 /** Whether a group's or a reservation's owner tag names this buffer. */
@@ -104,19 +102,17 @@ export function momentOf(run: Run): Moment {
     return { now: run.clock.now(), draw: run.random() };
 }
 
+type Cause = Fault & { retryAfterMs?: number };
+
+export function faultOf(error: AzureError, kind: Fault["kind"] = classify(error)): Cause {
+    return { kind, message: describeFault(error), retryAfterMs: error.extra.retryAfterMs };
+}
+
 /** Leaves a row or a group alone after a fault, and records until when. */
-export function backOff(
-    run: Run,
-    subject: Row | GroupRecord,
-    cause: AzureError | (Fault & { retryAfterMs?: number }),
-    moment = momentOf(run),
-): void {
+export function backOff(run: Run, subject: Row | GroupRecord, cause: AzureError | Cause, moment = momentOf(run)): void {
     // The work starts again after the wait, and a backoff would keep it from that.
     if (run.observed.trust === "doubted") return;
-    const { retryAfterMs, ...fault } =
-        cause instanceof AzureError
-            ? { kind: classify(cause), message: describeFault(cause), retryAfterMs: cause.extra.retryAfterMs }
-            : cause;
+    const { retryAfterMs, ...fault } = cause instanceof AzureError ? faultOf(cause) : cause;
     const isRow = "sku" in subject;
     const timing = isRow ? timingOf(run.state, subject) : (run.state.sizes[0] ?? DEFAULT_TIMING);
     const previous = subject.fault?.kind === fault.kind ? subject.backoff : undefined;

@@ -1,5 +1,6 @@
 import { classify } from "../azure/errors";
-import { groupIdOf, nameOf, reservationId, resourceGroupId, sameName, subscriptionOf } from "../azure/ids";
+import { visibleGroups } from "../azure/groups";
+import { groupIdOf, nameOf, reservationId, sameName, subscriptionOf } from "../azure/ids";
 import { AzureError, type Group, type Reservation } from "../azure/port";
 import { reached } from "../planning/clocks";
 import { hourlyPriceOf, HOURS_PER_MONTH, reservationPriceIn, toCents } from "../planning/cost";
@@ -86,18 +87,13 @@ async function findOwnGroups(
     const groups: Group[] = [];
     let failed = visible instanceof AzureError && ["transient", "throttled"].includes(classify(visible));
     await eachInTime(run, unread, async (id) => {
-        const listIn = (scope: string): Promise<Group[] | undefined | AzureError> =>
-            azure.find((port, call) => port.listGroups(scope, call));
-        let listed = await listIn(`/subscriptions/${id}`);
-        // A role on the resource group alone gives no right to list the subscription.
-        if (!Array.isArray(listed) && known.has(id))
-            listed = await listIn(resourceGroupId(id, state.resourceGroupName));
+        const listed = await visibleGroups(azure, id, known.has(id) ? state.resourceGroupName : undefined);
         if (listed instanceof AzureError) {
             // The identity may have no rights for good in a subscription where the buffer holds nothing.
             failed ||= classify(listed) !== "permission" || state.groups.some((group) => group.subscriptionId === id);
             return;
         }
-        groups.push(...(listed ?? []).filter((group) => hasOwnTag(run, group)));
+        groups.push(...listed.filter((group) => hasOwnTag(run, group)));
         unread.delete(id);
     });
     return { groups, unread, failed };
@@ -108,11 +104,8 @@ async function updateStranded(run: Run, own: Group[]): Promise<boolean> {
     const { state } = run;
     const before = state.stranded ?? [];
     const tracked = new Set(state.groups.map(({ id }) => id.toLowerCase()));
-    const untracked = [
-        ...new Set(
-            [...own.map(({ id }) => id), ...before.map(({ id }) => groupIdOf(id))].map((id) => id.toLowerCase()),
-        ),
-    ].filter((id) => !tracked.has(id));
+    const ids = [...own.map(({ id }) => id), ...before.map(({ id }) => groupIdOf(id))];
+    const untracked = [...new Set(ids.map((id) => id.toLowerCase()))].filter((id) => !tracked.has(id));
     let allRead = true;
     const lists = await Promise.all(
         untracked.sort().map(async (id): Promise<Stranded[]> => {

@@ -14,7 +14,8 @@ import { recordStoredTags, reservationTags } from "./wantedTags";
 export type Action = Exclude<Attempt["action"], "delete"> | "retag";
 
 export type Sent = { at: number } & (
-    { outcome: "succeeded" } | { outcome: "rejected" | "failed" | "unknown"; error: AzureError; kind: FaultKind }
+    | { outcome: "succeeded"; error?: never }
+    | { outcome: "rejected" | "failed" | "unknown"; error: AzureError; kind: FaultKind }
 );
 
 /** @param at Orders the reservation's writes, and tells this one from all others. */
@@ -23,16 +24,12 @@ export async function send(run: Run, row: Row, action: Action, to: number, at: n
     const from = held(row);
     // The count to go back to travels in the same request, so a later run can repair what this one leaves.
     const tags = reservationTags(run, row, { from: String(from), to: String(to), at: String(at) });
-    const { sku, zone } = row;
+    const { sku, zone, location = run.state.location } = row;
 
     let result = await run.azure.write(row.subscriptionId, async (port, call) => {
         const accepted = await (row.reservationId
             ? port.patchReservation(id, action === "retag" ? { tags } : { capacity: to, tags }, call)
-            : port.putReservation(
-                  id,
-                  { location: row.location ?? run.state.location, sku, zone, capacity: to, tags },
-                  call,
-              ));
+            : port.putReservation(id, { location, sku, zone, capacity: to, tags }, call));
         recordStoredTags(run, tags, accepted.tags);
         return accepted;
     });
@@ -58,11 +55,11 @@ export async function send(run: Run, row: Row, action: Action, to: number, at: n
     return { ...result, at, kind: kindOf(result.error, to > from) };
 }
 
-const UNEXPLAINED = "OperationFailed";
+const UNEXPLAINED = new AzureError(200, "OperationFailed", "The operation failed, and its error was not seen.");
 
 /** An increase that failed for a reason that was lost with its reply was most likely short of hardware. */
 function kindOf(error: AzureError, increase: boolean): FaultKind {
-    if (error.code !== UNEXPLAINED) return classify(error);
+    if (error.code !== UNEXPLAINED.code) return classify(error);
     return increase ? "capacity" : "transient";
 }
 
@@ -81,11 +78,7 @@ async function findOutcome(run: Run, row: Row, at: number, to: number): Promise<
         if (found && phaseOf(found) === "running") continue;
         if (!found || writeTagOf(found) !== at) misses++;
         else if (phaseOf(found) === "ready" && found.capacity === to) return { outcome: "succeeded" };
-        else
-            return {
-                outcome: "failed",
-                error: new AzureError(200, UNEXPLAINED, "The operation failed, and its error was not seen."),
-            };
+        else return { outcome: "failed", error: UNEXPLAINED };
     }
     return undefined;
 }

@@ -66,15 +66,8 @@ function fallbacksIn({ state, layout, members }: Run, { record }: GroupState): T
         fallbacksOf(state, layout, size).flatMap(({ sku, location, weight }, index) => {
             const zones = location === record.location ? fallbackZones(size, { sku, location }, holder) : [];
             if (zones.length === 0 || zones.includes(undefined) !== record.regional) return [];
-            return [
-                {
-                    size: sizeTag(size.sku),
-                    rank: index + 1,
-                    sku,
-                    weight,
-                    zones: zones.filter((zone) => zone !== undefined),
-                },
-            ];
+            const named = zones.filter((zone) => zone !== undefined);
+            return { size: sizeTag(size.sku), rank: index + 1, sku, weight, zones: named };
         }),
     );
 }

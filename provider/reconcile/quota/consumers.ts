@@ -11,10 +11,11 @@ import { quotaCalls } from "./calls";
  */
 export async function consumersWithoutQuota(run: Run): Promise<string[]> {
     const { state, context } = run;
-    const ids = consumers(state, run.layout).map(({ subscriptionId }) => subscriptionId);
+    const all = consumers(state, run.layout).map(({ subscriptionId }) => subscriptionId);
+    const ids = context.unattended ? all.filter((id) => !run.formerConsumers.has(id)) : all;
     const { read } = quotaCalls(run);
     const lacking: { id: string; what: string }[] = [];
-    const check = async (id: string): Promise<void> => {
+    await eachInTime(run, ids, async (id) => {
         const usages = await read((port, call) => port.listUsages(id, state.location, call));
         // The right to share with a subscription does not include the right to read its quota.
         if (usages instanceof AzureError) return;
@@ -23,12 +24,7 @@ export async function consumersWithoutQuota(run: Run): Promise<string[]> {
             const family = state.placements.skus[sku]?.family;
             if (quotas.some(({ limit }) => limit < vcpus)) lacking.push({ id, what: `${sku} (${family})` });
         }
-    };
-    await eachInTime(
-        run,
-        ids.filter((id) => !context.unattended || !run.formerConsumers.has(id)),
-        check,
-    );
+    });
     return [...groupBy(lacking, ({ what }) => what)].map(
         ([what, alike]) =>
             `No vCPU quota for ${what} in ${firstFew(alike.map(({ id }) => id).sort())}. A consumer's VMs need ` +
