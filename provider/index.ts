@@ -14,7 +14,8 @@ export type {
     TimingArgs,
 } from "./declaration/args";
 export { getPlacement, type GetPlacementArgs } from "./functions/getPlacement";
-export type { SpotComparison, SpotCostArgs } from "./functions/spotComparison";
+export type { SpotComparison } from "./functions/spotComparison";
+export type { SpotCostArgs } from "./functions/spotCost";
 export type { FallbackPlacement, Placement, Placements } from "./planning/placements";
 export type { BufferQuota } from "./state/quotaRecord";
 export type { BufferRow, RowStatus } from "./state/state";

@@ -1,5 +1,6 @@
-import { spotComparison, type SpotComparison, type SpotCostArgs } from "./spotComparison";
+import { spotComparison, type SpotComparison } from "./spotComparison";
 import { processHost } from "../runtime/processHost";
+import type { SpotCostArgs } from "./spotCost";
 
 /**
  * A fleet's monthly cost as regular VMs and as Spot VMs, disks included. It rejects if a price is neither given nor

@@ -7,29 +7,6 @@ import { HOURS_PER_MONTH } from "../planning/cost";
 import { spotSaving, type SpotSaving } from "./spotCost";
 import { briefly, type Host } from "../runtime/host";
 
-/** Prices are in US dollars. */
-export interface SpotCostArgs {
-    /** VMs in the fleet. */
-    count: number;
-    /** Hours that each VM runs in a month. @default 730 */
-    hours?: number;
-    /** With `location`, what to look up in Azure. Not needed where both prices are given. */
-    sku?: string;
-    location?: string;
-    /** Whose retail prices to take. @default "linux" */
-    os?: "linux" | "windows";
-    /** For one VM and hour. @default the retail price */
-    regularPrice?: number;
-    /** For one VM and hour. @default today's retail Spot price */
-    spotPrice?: number;
-    /** For one VM's disks and a whole month. @default 0 */
-    diskPrice?: number;
-    /** `"while-running"` is for disks that are deleted with their VMs between runs. @default "all-month" */
-    diskBilling?: "all-month" | "while-running";
-    /** Ask Resource Graph for the eviction rate, which unlike prices needs a sign-in. @default true */
-    evictionRate?: boolean;
-}
-
 export interface SpotComparison extends SpotSaving {
     count: number;
     hours: number;

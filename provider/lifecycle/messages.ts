@@ -1,6 +1,7 @@
 import { nameOf } from "../azure/ids";
+import { sum } from "../planning/apportion";
 import { firstFew } from "../planning/collections";
-import { dollars, monthlyCostOf } from "../planning/cost";
+import { heldCostOf, perMonth } from "../planning/cost";
 import { quotaNotes } from "../planning/quotaNotes";
 import { describeRow, held, rowKey } from "../planning/rows";
 import { whyOvershared, whyUnshared } from "../planning/sharingNotes";
@@ -15,14 +16,10 @@ const MOST_LINES = 10;
 export function printResult({ log }: Host, state: BufferState, attempts: Attempt[]): void {
     const { name } = state.bufferOwner;
     const weights = new Map(state.rows.filter((row) => row.weight).map((row) => [rowKey(row), row.weight]));
-    const moved = (action: Attempt["action"]): number =>
-        attempts.reduce(
-            (n, a) =>
-                a.action === action && a.outcome === "succeeded"
-                    ? n + Math.abs(a.to - a.from) * (weights.get(rowKey(a)) ?? 1)
-                    : n,
-            0,
-        );
+    const succeeded = attempts.filter(({ outcome }) => outcome === "succeeded");
+    const amount = (attempt: Attempt): number =>
+        Math.abs(attempt.to - attempt.from) * (weights.get(rowKey(attempt)) ?? 1);
+    const moved = (action: Attempt["action"]): number => sum(succeeded.filter((a) => a.action === action).map(amount));
     const target = state.currentCount + state.shortfall - state.surplus;
     const released = moved("release") > 0 ? `, released ${moved("release")}` : "";
     log.info(`${name}: holds ${state.currentCount} of ${target}. This run bought ${moved("acquire")}${released}.`);
@@ -66,9 +63,8 @@ export function printQuotaNotes(
 }
 
 function surplusLine(state: BufferState): string {
-    const spare = state.rows.map((row) => ({ ...row, count: Math.max(0, held(row) - row.targetCount) }));
-    const cost = monthlyCostOf(state, spare);
-    return `keeps a surplus of ${state.surplus}, at ${cost === undefined ? "an unknown cost" : `${dollars(cost)} a month`}.`;
+    const cost = heldCostOf(state, state.rows, (row) => Math.max(0, held(row) - row.targetCount));
+    return `keeps a surplus of ${state.surplus}, at ${perMonth(cost)}.`;
 }
 
 function rowLine(state: BufferState, row: Row): string {

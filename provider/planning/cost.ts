@@ -1,13 +1,16 @@
 import type { Price } from "../azure/port";
 import type { Declaration, Size } from "../declaration/declaration";
-import type { BufferState } from "../state/state";
+import type { BufferState, Row } from "../state/state";
 import type { Layout } from "./layout";
 import { declaredFallbacks, fallbacksOf, offeringKey, type Offered } from "./offerings";
+import { held } from "./rows";
 import { highestLevel, maxCountOf, totalAt } from "./shares";
 
 /** Cost figures are in US dollars. Undefined means unknown, and is never shown or summed as zero. */
 
 export const HOURS_PER_MONTH = 730;
+
+export type Counts = (Offered & { count: number })[];
 
 export type Priced = Pick<BufferState, "sizes" | "retailPrices"> & { location?: string };
 
@@ -27,7 +30,7 @@ export function hourlyPriceOf(state: Priced, sku: string, location?: string): nu
 }
 
 /** Of so many instances of each size. No instances cost nothing, whatever their price. */
-export function monthlyCostOf(state: Priced, counts: (Offered & { count: number })[]): number | undefined {
+export function monthlyCostOf(state: Priced, counts: Counts): number | undefined {
     let hourly = 0;
     for (const { sku, location, count } of counts.filter(({ count }) => count !== 0)) {
         const price = hourlyPriceOf(state, sku, location);
@@ -35,6 +38,11 @@ export function monthlyCostOf(state: Priced, counts: (Offered & { count: number 
         hourly += count * price;
     }
     return toCents(hourly * HOURS_PER_MONTH);
+}
+
+export function heldCostOf(state: Priced, rows: Row[], countIn = held): number | undefined {
+    const counts = rows.map((row) => ({ ...row, count: countIn(row) }));
+    return monthlyCostOf(state, counts);
 }
 
 export function toCents(amount: number): number {
@@ -103,4 +111,8 @@ export function dollars(amount: number | undefined, signed = false): string {
         maximumFractionDigits: digits,
         signDisplay: signed ? "exceptZero" : "auto",
     });
+}
+
+export function perMonth(amount: number | undefined): string {
+    return amount === undefined ? "an unknown cost" : `${dollars(amount)} a month`;
 }

@@ -1,12 +1,12 @@
 import type { Stranded } from "../state/state";
-import { dollars } from "./cost";
+import { perMonth } from "./cost";
 
 /** One line for each reservation, since each needs its own command, and one of advice. */
 export function strandedLines(stranded: Stranded[] = []): string[] {
-    const lines = stranded.map(({ id, location, sku, count, monthlyCost, command }) => {
-        const cost = monthlyCost === undefined ? "an unknown cost" : `${dollars(monthlyCost)} a month`;
-        return `${count} of ${sku} in ${location}, at ${cost}, carry this buffer's tag and are not managed by it: ${id}. To give them back, run: ${command}`;
-    });
+    const lines = stranded.map(
+        ({ id, location, sku, count, monthlyCost, command }) =>
+            `${count} of ${sku} in ${location}, at ${perMonth(monthlyCost)}, carry this buffer's tag and are not managed by it: ${id}. To give them back, run: ${command}`,
+    );
     return lines.length > 0 ? [...lines, ADVICE] : [];
 }
 

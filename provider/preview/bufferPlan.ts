@@ -3,7 +3,7 @@ import { findSize, type Size } from "../declaration/declaration";
 import { HIDDEN } from "../declaration/secrets";
 import { sum } from "../planning/apportion";
 import { groupBy } from "../planning/collections";
-import { hourlyPriceOf, monthlyCostOf, toCents, type Peak } from "../planning/cost";
+import { hourlyPriceOf, monthlyCostOf, toCents, type Counts, type Peak } from "../planning/cost";
 import { subscriptionsIn, unpack } from "../planning/layout";
 import { offeringKey } from "../planning/offerings";
 import { isApproved } from "../planning/surplus";
@@ -13,7 +13,7 @@ import { NO_OUTCOME, outcomesOf, type Outcome } from "./outcome";
 
 /** What a deployment would buy, give back and cost. An absent figure is unknown. Money is US dollars a month. */
 
-export interface SizePlan extends Partial<Omit<Outcome, "rows">> {
+export interface SizePlan extends Partial<Omit<Outcome, "kept" | "moved">> {
     sku: string;
     /** The levels in force now, over all rows. */
     previousLevel: number;
@@ -105,9 +105,9 @@ type Deployed = Omit<BufferInputs, "change">;
 export function sizePlans(
     olds: Deployed | undefined,
     observed: BufferState,
-    isRead: (sku: string) => boolean,
     now: number,
-    hides: (path: string[], sku: string) => boolean,
+    isRead: (sku: string) => boolean = () => true,
+    hides: (path: string[], sku: string) => boolean = () => true,
 ): { sizes: SizePlan[]; growing: [Row, number][] } {
     const former = olds ? declaredAs(observed, olds) : { ...observed, sizes: [] };
     const { state: deployed, bySize: outcomes, growing } = outcomesOf(observed, now);
@@ -118,21 +118,12 @@ export function sizePlans(
         ...observed.sizes.map(({ sku }) => sku),
     ];
     const sizes = [...new Map(names.map((sku) => [sku.toLowerCase(), sku]))].map(([key, sku]): SizePlan => {
-        const { level, rows, ...after } = outcomes.get(key) ?? NO_OUTCOME;
+        const { level, kept, moved, ...after } = outcomes.get(key) ?? NO_OUTCOME;
         const anyway = unchanged.get(key) ?? NO_OUTCOME;
         const size = findSize(observed, sku);
         const prices = size || !olds ? observed : { ...observed, sizes: olds.sizes };
         const cost = (count: number): number | undefined => monthlyCostOf(prices, [{ sku, count }]);
-        const costOf = (
-            ...parts: [Outcome["rows"], (row: Outcome["rows"][number]) => number][]
-        ): number | undefined => {
-            const counts = parts.flatMap(([part, count]) => part.map((row) => ({ ...row, count: count(row) })));
-            const net = [...groupBy(counts, offeringKey).values()].map((alike) => ({
-                ...alike[0]!,
-                count: sum(alike.map(({ count }) => count)),
-            }));
-            return monthlyCostOf(prices, net);
-        };
+        const costOf = (counts: Counts): number | undefined => monthlyCostOf(prices, netted(counts));
         const { reason: _maybeSecret, ...terms }: Size["scaleDown"] = size?.scaleDown ?? { floor: 0, reason: "" };
         const approval = size && isApproved(size, now) && !observed.paused ? terms : undefined;
         for (const term of ["after", "expires"] as const)
@@ -143,12 +134,8 @@ export function sizePlans(
             if (!declared) return { windows: [], peak: { count, monthlyCost: cost(count), cause: "held" } };
             // Both sides are at the new price, so that a lower `hourlyPrice` does not hide a higher peak.
             const priced = { ...declared, hourlyPrice: findSize(prices, sku)?.hourlyPrice };
-            return forecastOf(
-                { ...state, sizes: state.sizes.map((one) => (one === declared ? priced : one)) },
-                priced,
-                now,
-                hides(["schedule"], sku),
-            );
+            const sizes = state.sizes.map((one) => (one === declared ? priced : one));
+            return forecastOf({ ...state, sizes }, priced, now, hides(["schedule"], sku));
         };
         const { windows, peak } = forecast(deployed, after);
         const declared = {
@@ -167,17 +154,20 @@ export function sizePlans(
             ...after,
             pendingAcquire: anyway.acquire,
             pendingRelease: anyway.release,
-            monthlyCost: costOf([rows, (row) => row.after]),
-            monthlyChange: costOf(
-                [rows, (row) => row.after - row.before],
-                [anyway.rows, (row) => row.before - row.after],
-            ),
-            monthlyPending: costOf([anyway.rows, (row) => row.after - row.before]),
+            monthlyCost: costOf(kept),
+            monthlyChange: costOf([...moved, ...anyway.moved.map((row) => ({ ...row, count: -row.count }))]),
+            monthlyPending: costOf(anyway.moved),
             peakMonthlyCost: peak.monthlyCost,
             peakMonthlyChange: costChange(formerPeak, peak),
         };
     });
     return { sizes, growing };
+}
+
+/** One count for each size and region, so that amounts which cancel out need no price. */
+function netted(counts: Counts): Counts {
+    const byOffering = [...groupBy(counts, offeringKey).values()];
+    return byOffering.map((alike) => ({ ...alike[0]!, count: sum(alike.map(({ count }) => count)) }));
 }
 
 function costChange(from: Peak, to: Peak): number | undefined {

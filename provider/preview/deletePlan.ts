@@ -1,7 +1,7 @@
 import { withoutUndefined } from "../json";
 import { sum } from "../planning/apportion";
 import { counted, groupBy } from "../planning/collections";
-import { hourlyPriceOf, monthlyCostOf } from "../planning/cost";
+import { heldCostOf, hourlyPriceOf, monthlyCostOf, perMonth } from "../planning/cost";
 import { held, weighted } from "../planning/rows";
 import { strandedLines } from "../planning/stranded";
 import { capacityRefusals, deleteRefusals, groupsToDelete } from "../reconcile/deleteRefusals";
@@ -10,7 +10,7 @@ import { startRun } from "../reconcile/run";
 import { briefly, type Host } from "../runtime/host";
 import type { BufferState } from "../state/state";
 import { emptyPlan, membersMoving, sizePlans, type BufferPlan, type SizePlan } from "./bufferPlan";
-import { figure, perMonth } from "./planText";
+import { figure } from "./planText";
 import { IN_FULL } from "./readCounts";
 
 /**
@@ -26,10 +26,7 @@ export async function deletePlan(host: Host, stored: BufferState, retained = fal
     const notes = [...(read ? [] : [NOT_READ]), ...strandedLines(state.stranded)];
     const plan = { ...emptyPlan(state.bufferOwner.name, "delete"), notes };
     if (retained || state.halted?.kind === "claimed") {
-        const cost = monthlyCostOf(
-            state,
-            state.rows.map((row) => ({ ...row, count: held(row) })),
-        );
+        const cost = heldCostOf(state, state.rows);
         const why = retained ? "of `retainOnDelete`" : "another instance has claimed its groups";
         const message = `Leaves the stack and stays in Azure, because ${why}: ${all}, at ${perMonth(cost)}, which this stack then neither shows nor tops up.`;
         const kept = sizes.map((size): SizePlan => {
@@ -40,11 +37,9 @@ export async function deletePlan(host: Host, stored: BufferState, retained = fal
                     : size.peakMonthlyChange + monthlyCost;
             return {
                 ...{ ...size, release: 0, surplus: size.held, free: undefined, monthlyCost, monthlyChange: 0 },
-                ...{
-                    peak: { count: size.held ?? 0, monthlyCost, cause: "held" },
-                    peakMonthlyCost: monthlyCost,
-                    peakMonthlyChange,
-                },
+                peak: { count: size.held ?? 0, monthlyCost, cause: "held" },
+                peakMonthlyCost: monthlyCost,
+                peakMonthlyChange,
             };
         });
         return withoutUndefined({ ...plan, sizes: kept, risks: [{ kind: "delete", message }] });
@@ -85,36 +80,22 @@ function refusalsAsLastRead(state: BufferState): string[] {
 }
 
 function deletedSizes(state: BufferState, now: number): SizePlan[] {
-    const { sizes: standing } = sizePlans(
-        state,
-        state,
-        () => true,
-        now,
-        () => true,
-    );
+    const { sizes: standing } = sizePlans(state, state, now);
     return [...groupBy(state.rows, (row) => row.fallbackFor ?? row.sku)].map(([sku, rows]): SizePlan => {
-        const cost = (count: number): number | undefined => monthlyCostOf(state, [{ sku, count }]);
         const previousLevel = sum(rows.map((row) => row.share));
         const isUnknown = rows.some((row) => row.currentCount === undefined && !row.unplaced);
         const count = isUnknown ? undefined : weighted(rows, held);
-        const saving = isUnknown
-            ? undefined
-            : monthlyCostOf(
-                  state,
-                  rows.map((row) => ({ ...row, count: -held(row) })),
-              );
+        const saving = isUnknown ? undefined : heldCostOf(state, rows, (row) => -held(row));
         const peak = isUnknown ? undefined : standing.find((size) => size.sku === sku)?.peakMonthlyCost;
         return {
             ...{ sku, previousLevel, level: 0, held: count, target: 0, acquire: 0, release: count },
             ...{ surplus: 0, lacking: 0, pendingAcquire: 0, pendingRelease: 0, hourlyPrice: hourlyPriceOf(state, sku) },
             ...{ inUse: count && sum(rows.map((row) => row.consumedCount ?? 0)), free: 0 },
             ...{ monthlyCost: 0, monthlyChange: count && saving, monthlyPending: 0 },
-            ...{
-                peak: { count: 0, monthlyCost: 0, cause: "held" },
-                peakMonthlyCost: 0,
-                peakMonthlyChange: peak && -peak,
-            },
-            monthlyLevelChange: cost(-previousLevel),
+            peak: { count: 0, monthlyCost: 0, cause: "held" },
+            peakMonthlyCost: 0,
+            peakMonthlyChange: peak && -peak,
+            monthlyLevelChange: monthlyCostOf(state, [{ sku, count: -previousLevel }]),
             windows: [],
         };
     });

@@ -1,6 +1,6 @@
 import type { Size } from "../declaration/declaration";
 import { HIDDEN } from "../declaration/secrets";
-import { HOURS_PER_MONTH, monthlyCostOf, peakOf, toCents, type Peak } from "../planning/cost";
+import { heldCostOf, HOURS_PER_MONTH, peakOf, toCents, type Peak } from "../planning/cost";
 import { demandsOf } from "../planning/demands";
 import { unpack } from "../planning/layout";
 import { held, weighted } from "../planning/rows";
@@ -42,8 +42,7 @@ export function forecastOf(deployed: BufferState, size: Size, now: number, hides
     const rows = demandsOf(deployed).find((demand) => demand.size.sku === size.sku)?.rows ?? [];
     let state: BufferState = { ...deployed, sizes: [size], rows };
     const holding = ({ rows }: BufferState, cause: Peak["cause"] = "held"): Peak => {
-        const counts = rows.map((row) => ({ ...row, count: held(row) }));
-        return { count: weighted(rows, held), monthlyCost: monthlyCostOf(deployed, counts), cause };
+        return { count: weighted(rows, held), monthlyCost: heldCostOf(deployed, rows), cause };
     };
 
     const peaks = [holding(state)];

@@ -1,8 +1,8 @@
 import { groupBy } from "../planning/collections";
+import type { Counts } from "../planning/cost";
 import { demandKey } from "../planning/demands";
 import { purposesOf } from "../planning/goals";
 import { unpack } from "../planning/layout";
-import type { Offered } from "../planning/offerings";
 import { plan, type Plan } from "../planning/plan";
 import { declaredRows, held, missing, weighted } from "../planning/rows";
 import type { BufferState, Row } from "../state/state";
@@ -22,13 +22,14 @@ export interface Outcome {
     /** Running VMs, and what is left for more at the end. */
     inUse: number;
     free: number;
-    /** Each row's size and region, with the instances that it holds at first and at the end. The rest is weighted. */
-    rows: (Offered & { before: number; after: number })[];
+    /** By row, the instances that it holds at the end, and what it has gained or lost. The rest is weighted. */
+    kept: Counts;
+    moved: Counts;
 }
 
 export const NO_OUTCOME: Outcome = {
     ...{ level: 0, held: 0, target: 0, acquire: 0, release: 0 },
-    ...{ surplus: 0, lacking: 0, inUse: 0, free: 0, rows: [] },
+    ...{ surplus: 0, lacking: 0, inUse: 0, free: 0, kept: [], moved: [] },
 };
 
 /** A release can make room under `maxCount` for a purchase, and that one allow another release. */
@@ -82,15 +83,11 @@ export function playedOut(observed: BufferState, at: number): BufferState {
 function withRoomForSurplus({ levels, rows }: BufferState, skus: Set<string>): BufferState["levels"] {
     const idleSurplus = (row: Row): number =>
         Math.max(0, held(row) - Math.max(row.targetCount, row.consumedCount ?? 0));
+    const bySize = groupBy(rows, demandKey);
     return Object.fromEntries(
         Object.entries(levels).map(([sku, { level, maxCount }]) => {
             const key = sku.toLowerCase();
-            const room = skus.has(key)
-                ? weighted(
-                      rows.filter((row) => demandKey(row) === key),
-                      idleSurplus,
-                  )
-                : 0;
+            const room = skus.has(key) ? weighted(bySize.get(key) ?? [], idleSurplus) : 0;
             return [sku, { level, maxCount: maxCount + room }];
         }),
     );
@@ -115,12 +112,8 @@ export function outcomesOf(
             lacking: total(missing),
             inUse: total((row) => row.consumedCount ?? 0),
             free: total((row) => held(row) - (row.consumedCount ?? 0)),
-            rows: rows.map((row) => ({
-                sku: row.sku,
-                location: row.location,
-                before: start.get(row) ?? 0,
-                after: held(row),
-            })),
+            kept: rows.map((row) => ({ ...row, count: held(row) })),
+            moved: rows.map((row) => ({ ...row, count: held(row) - (start.get(row) ?? 0) })),
         };
     };
     const bySize = new Map([...groupBy(start.keys(), demandKey)].map(([sku, rows]) => [sku, outcome(rows)]));

@@ -1,6 +1,6 @@
 import { sum } from "../planning/apportion";
 import { firstFew } from "../planning/collections";
-import { dollars, type Peak } from "../planning/cost";
+import { dollars, perMonth, type Peak } from "../planning/cost";
 import { totalOf, type BufferPlan, type Members, type SizePlan } from "./bufferPlan";
 import type { WindowPlan } from "./forecast";
 
@@ -93,10 +93,6 @@ function windowLine(sku: string, window: WindowPlan): string {
             : `${dollars(totalCost)} for the window, at ${perMonth(monthlyCost)}`;
     const kept = ` Afterwards it keeps ${heldAfter}, at ${perMonth(monthlyCostAfter)}, since no \`scaleDown\` releases the surplus of ${surplusAfter}.`;
     return `${sku} ${holds} from ${moment(window.from)} until ${moment(window.until)}: ${cost}.${surplusAfter > 0 ? kept : ""}`;
-}
-
-export function perMonth(amount: number | undefined): string {
-    return amount === undefined ? "an unknown cost" : `${dollars(amount)} a month`;
 }
 
 /** A stored time to the minute, or the date alone at midnight UTC. */

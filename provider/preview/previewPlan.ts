@@ -110,7 +110,7 @@ async function readPlan(
     const retail = (state.retailPrices = { ...state.retailPrices, ...prices });
 
     const now = host.clock.now();
-    const { sizes, growing } = sizePlans(olds, state, isRead, now, secrecy.hides);
+    const { sizes, growing } = sizePlans(olds, state, now, isRead, secrecy.hides);
     const buying = new Set(sizes.filter(({ acquire }) => acquire).map(({ sku }) => sku));
     for (const { sku, fallbackFor } of state.rows) if (fallbackFor && buying.has(fallbackFor)) buying.add(sku);
     const bought = growing.filter(([row]) => buying.has(row.sku));

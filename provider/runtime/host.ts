@@ -39,19 +39,15 @@ export class BufferError extends Error {
 
 type Target = Pick<BufferInputs, "cloud" | "signIn">;
 
-export interface AzureSession extends ReconcileDeps {
-    /** Calls back when a reply has shown that `clock` agrees with Azure's, before that reply is used. */
-    onClockChecked: (callback: () => void) => void;
-}
-
 /**
  * Gives `work` its way to Azure, and stops whatever it leaves running. If the first reply shows that the clock is wrong,
  * `work` is stopped before it has written anything, and starts again on Azure's time.
+ * `onClockChecked` calls back when a reply has shown that `clock` agrees with Azure's, before that reply is used.
  */
 export async function withAzure<T>(
     host: Host,
     target: Target,
-    work: (session: AzureSession) => Promise<T>,
+    work: (deps: ReconcileDeps, onClockChecked: (callback: () => void) => void) => Promise<T>,
     deadlineMs = host.context.deadlineMs,
 ): Promise<T> {
     const { random, context } = host;
@@ -74,7 +70,7 @@ export async function withAzure<T>(
         try {
             const port = host.connect({ cloud: target.cloud, signIn: target.signIn });
             const azure = new Gateway(port, clock, done.signal, clock.now() + deadlineMs, onTime);
-            const result = await work({ clock, random, context, azure, onClockChecked: (then) => (onChecked = then) });
+            const result = await work({ clock, random, context, azure }, (then) => (onChecked = then));
             if (done.signal.reason !== WRONG_CLOCK) return result;
         } catch (error) {
             if (done.signal.reason !== WRONG_CLOCK) throw error;
@@ -101,20 +97,16 @@ function correctClock({ clock, log }: Host, azureTime: number): void {
 export function withState<T>(
     host: Host,
     stored: BufferState,
-    work: (
-        session: Omit<AzureSession, "onClockChecked">,
-        state: BufferState,
-        clockChecked: () => boolean,
-    ) => Promise<T>,
+    work: (deps: ReconcileDeps, state: BufferState, clockChecked: () => boolean) => Promise<T>,
 ): Promise<T> {
-    return withAzure(host, stored, ({ onClockChecked, ...session }) => {
+    return withAzure(host, stored, (deps, onClockChecked) => {
         const state = withoutUndefined(stored);
         let checked = false;
         onClockChecked(() => {
             checked = true;
-            resetWrongTimes(state, session.clock.now());
+            resetWrongTimes(state, deps.clock.now());
         });
-        return work(session, state, () => checked);
+        return work(deps, state, () => checked);
     });
 }
 
