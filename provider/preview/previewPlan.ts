@@ -7,7 +7,7 @@ import { declaredFallbacks } from "../planning/offerings";
 import { strandedLines } from "../planning/stranded";
 import { isApproved } from "../planning/surplus";
 import { teamMoves } from "../planning/teams";
-import { briefly, type Host } from "../runtime/host";
+import type { Host } from "../runtime/host";
 import { inputsIn } from "../state/inputs";
 import type { BufferInputs, BufferRecord, BufferState } from "../state/state";
 import { accessRisks } from "./accessRisks";
@@ -21,10 +21,10 @@ import {
     type Risk,
     type SizePlan,
 } from "./bufferPlan";
-import { IdleReservations } from "./idleReservations";
+import { idleWarnings } from "./idleReservations";
 import { retailPrices } from "./prices";
-import { QuotaOutlook } from "./quotaOutlook";
-import { formerGroups, readCounts, type Effort } from "./readCounts";
+import { quotaOutlook } from "./quotaOutlook";
+import { formerGroups, readCounts, type Deployment, type Effort } from "./readCounts";
 import { releaseRisks, switchRisks } from "./risks";
 import { redacted, secrecyOf, type Secrecy } from "./secrecy";
 
@@ -80,12 +80,6 @@ async function unknownPlan(
     };
 }
 
-interface Deployment {
-    olds?: BufferInputs;
-    inputs: BufferInputs;
-    record?: BufferRecord;
-}
-
 /** All of a plan that needs Azure, and the retail prices that it found. */
 async function readPlan(
     host: Host,
@@ -95,17 +89,16 @@ async function readPlan(
 ): Promise<{ plan: BufferPlan; retail: Record<string, number> }> {
     const { olds, inputs, record } = deployment;
     const state: BufferState = withoutUndefined({ ...inputsIn(inputs), ...(record ?? formerGroups(host, olds)) });
-    const skus = [...inputs.sizes, ...(olds?.sizes ?? []), ...state.rows].map(({ sku }) => sku);
-    const fallbacks = [...inputs.sizes, ...(olds?.sizes ?? [])].flatMap((size) =>
-        declaredFallbacks(inputs.location, size),
-    );
+    const declared = [...inputs.sizes, ...(olds?.sizes ?? [])];
+    const skus = [...declared, ...state.rows].map(({ sku }) => sku);
+    const fallbacks = declared.flatMap((size) => declaredFallbacks(inputs.location, size));
     const needsRetail = (sku: string): boolean => {
         const price = findSize(inputs, sku)?.hourlyPrice;
         return price === undefined || price !== (olds && findSize(olds, sku)?.hourlyPrice);
     };
     const [prices, { isRead, why, run }] = await Promise.all([
         retailPrices(host, inputs, [...skus.filter(needsRetail), ...fallbacks]),
-        readCounts(host, state, effort, { olds, inputs, recorded: record !== undefined }),
+        readCounts(host, state, effort, deployment),
     ]);
     const retail = (state.retailPrices = { ...state.retailPrices, ...prices });
 
@@ -114,12 +107,13 @@ async function readPlan(
     const buying = new Set(sizes.filter(({ acquire }) => acquire).map(({ sku }) => sku));
     for (const { sku, fallbackFor } of state.rows) if (fallbackFor && buying.has(fallbackFor)) buying.add(sku);
     const bought = growing.filter(([row]) => buying.has(row.sku));
-    const quota = new QuotaOutlook(state, bought);
+
     const boughtAtHome = bought.flatMap(([row]) => (row.location ? [] : row));
-    const idle = new IdleReservations(state, boughtAtHome);
-    await briefly(host, inputs, effort.ms / 2, ({ azure }) =>
-        Promise.all([quota.read(azure, effort.groups), idle.read(azure, effort.groups)]),
-    );
+    const half = { ...effort, ms: effort.ms / 2 };
+    const [quota, idle] = await Promise.all([
+        quotaOutlook(host, state, bought, half),
+        idleWarnings(host, state, boughtAtHome, half),
+    ]);
     const approves = inputs.change.sizes.some(({ approval }) => approval === "given");
     const notes = [
         sizes.some(({ sku }) => !isRead(sku)) && `Some counts are unknown. ${why}`,
@@ -137,10 +131,10 @@ async function readPlan(
     // Pulumi calls `update`, which refuses, only for a change or where the state already has the halt.
     const isRefused = record && state.halted?.kind === "claimed" && (action === "change" || record.halted);
     const plan: BufferPlan = {
-        ...{ ...emptyPlan(inputs.bufferOwner.name, action), ...moving, sizes, notes, quota: quota.sentences() },
+        ...{ ...emptyPlan(inputs.bufferOwner.name, action), ...moving, sizes, notes, quota },
         refusals: isRefused && state.halted ? [state.halted.message] : [],
         risks: accessRisks(olds?.sharedWith ? (moving.leaving?.ids ?? []) : [], run),
-        warnings: [...idle.sentences(), ...inputs.sizes.flatMap((size) => keptDespiteCut(size, sizes, now))],
+        warnings: [...idle, ...inputs.sizes.flatMap((size) => keptDespiteCut(size, sizes, now))],
     };
     return { plan, retail };
 }

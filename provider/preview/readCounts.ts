@@ -23,12 +23,18 @@ export const GLANCE: Effort = { groups: 100, ms: 20 * SECOND };
 
 export const IN_FULL: Effort = { groups: Infinity, ms: 5 * MINUTE };
 
+export interface Deployment {
+    olds?: BufferInputs;
+    inputs: BufferInputs;
+    record?: BufferRecord;
+}
+
 /** Brings the state's rows up to date. Says of which sizes the total is then known, and why not of the others. */
 export async function readCounts(
     host: Host,
     state: BufferState,
     effort: Effort,
-    { olds, inputs, recorded }: { olds?: BufferInputs; inputs: BufferInputs; recorded: boolean },
+    { olds, inputs, record }: Deployment,
 ): Promise<{ isRead: (sku: string) => boolean; why: string; run?: Run }> {
     let isRead = (_sku: string): boolean => false;
     let why = "Azure did not give them in time.";
@@ -37,7 +43,7 @@ export async function readCounts(
         const run = startRun(around, state, olds);
         latest = run;
         // The former groups only had to stay tracked. Whether they exist is for the reads to say.
-        if (!recorded) for (const group of state.groups) group.exists = false;
+        if (!record) for (const group of state.groups) group.exists = false;
         if (!olds && !inputs.adopt?.length && !inputs.change.sizes.some((size) => size.previousLevel > 0)) {
             // `check` has just looked for earlier groups, and found none that was given a level.
             for (const row of state.rows) takeReading(run, row, undefined);
@@ -47,12 +53,12 @@ export async function readCounts(
             why = `Its ${run.observed.groups.length} groups are too many to read here. \`capacity-buffer plan\` reads them.`;
         } else {
             // A buffer that went over to `placedIn` earlier may still hold a pool in its hub.
-            await discover(run, recorded ? [] : [state.subscriptionId]);
+            await discover(run, record ? [] : [state.subscriptionId]);
             const groups = run.observed.groups;
             isRead = (sku) => isKnown(run, groups, sku);
             await observe(run, groups);
-            if (recorded || !olds) await search(run);
-            if (recorded) recordControlTags(run);
+            if (record || !olds) await search(run);
+            if (record) recordControlTags(run);
         }
     });
     return { isRead, run: latest, why: state.rows.find((row) => row.fault?.kind === "unread")?.fault?.message ?? why };
