@@ -38,6 +38,9 @@ const querySchema = fields({
 
 type Query = ReturnType<typeof querySchema.parse> & { hub: string; spell: (argument: string) => string };
 
+/** A query, and its way to Azure. */
+type Lookup = Query & { azure: Gateway; counts: CountReader };
+
 export interface Located {
     subscriptionId: string;
     /** As the buffer spells it. */
@@ -93,25 +96,17 @@ export async function locate(
     }
     const query = { ...parsed.data, hub: parsed.data.hub ?? parsed.data.subscriptionId, spell };
     const target = { cloud: query.cloud ?? host.defaults(signIn).cloud, signIn };
-    return withAzure(
-        host,
-        target,
-        async ({ azure }) => {
-            const counts = new CountReader(azure);
-            const found = await lookUp(azure, counts, query);
-            return { ...found, subscriptionId: query.subscriptionId, warnings: counts.warnings() };
-        },
-        DEADLINE,
-    );
+    const work = async ({ azure }: { azure: Gateway }): Promise<Located> => {
+        const counts = new CountReader(azure);
+        const found = await lookUp({ ...query, azure, counts });
+        return { ...found, subscriptionId: query.subscriptionId, warnings: counts.warnings() };
+    };
+    return withAzure(host, target, work, DEADLINE);
 }
 
-async function lookUp(
-    azure: Gateway,
-    counts: CountReader,
-    query: Query,
-): Promise<Pick<Located, "sku" | "location" | "placement">> {
-    const { buffer, sku, subscriptionId, spell } = query;
-    const all = await groupsServing(azure, query);
+async function lookUp(query: Lookup): Promise<Pick<Located, "sku" | "location" | "placement">> {
+    const { buffer, sku, subscriptionId, spell, counts } = query;
+    const all = await groupsServing(query);
     const serving = all.filter(({ tags }) => tags.levels !== undefined);
     const buffers = [...groupBy(serving, ({ location, tags }) => `location "${location}", owner "${tags.owner}"`)];
     if (buffers.length > 1) {
@@ -128,7 +123,7 @@ async function lookUp(
         // A closed size whose fallbacks are all in other regions has no group. The claim shows that none was missed.
         const isWhole = !query.location && groupBy(all, ({ tags }) => tags.owner).size === 1;
         if (allChoices.length > 0 && isWhole && all.some(({ tags }) => tags.claim)) {
-            const fallbacks = await ranked(azure, counts, subscriptionId, allChoices);
+            const fallbacks = await ranked(query, allChoices);
             return { sku, location: "", placement: { groupId: "", zones: [], closed: true, fallbacks } };
         }
         if (sizes.length === 0 && query.location) {
@@ -143,7 +138,7 @@ async function lookUp(
         const remedy = others && ` Set ${spell("sku")} to one of: ${others}.`;
         refuse(`buffer "${buffer}" has no size "${sku}".${remedy} ${hint}`);
     }
-    const zones = await zonesFor(azure, subscriptionId, size);
+    const zones = await zonesFor(query, size);
     const choices = allChoices.filter(({ tags }) => tags.owner === size.tags.owner);
     const hasNoZone = size.group.zones.length > 0 && zones.size === 0;
     if (hasNoZone && choices.length === 0) {
@@ -152,7 +147,7 @@ async function lookUp(
                 "Run `pulumi up` on the buffer's stack, and see what it reports.",
         );
     }
-    const fallbacks = await ranked(azure, counts, subscriptionId, choices);
+    const fallbacks = await ranked(query, choices);
     const placement: Placement = {
         groupId: size.id,
         zones: [...zones.keys()],
@@ -162,34 +157,27 @@ async function lookUp(
     return { sku: size.sku, location: size.location, placement };
 }
 
-async function ranked(
-    azure: Gateway,
-    counts: CountReader,
-    subscriptionId: string,
-    choices: (Found & TaggedFallback)[],
-): Promise<FallbackPlacement[]> {
+async function ranked(query: Lookup, choices: (Found & TaggedFallback)[]): Promise<FallbackPlacement[]> {
     const inOrder = [...groupBy(choices, ({ rank }) => rank)]
         .sort(([a], [b]) => a - b)
         .flatMap(([, [lowestShard]]) => lowestShard ?? []);
     const fallbacks = inOrder.map(async (choice): Promise<FallbackPlacement[]> => {
         const { sku, location, weight, id } = choice;
-        const its = await zonesFor(azure, subscriptionId, choice);
+        const its = await zonesFor(query, choice);
         // With none of its zones in this subscription, it would pass for a regional one.
         if (choice.zones.length > 0 && its.size === 0) return [];
-        return [{ sku, location, weight, groupId: id, zones: [...its.keys()], ...(await counts.of(id, sku, its)) }];
+        return [
+            { sku, location, weight, groupId: id, zones: [...its.keys()], ...(await query.counts.of(id, sku, its)) },
+        ];
     });
     return (await Promise.all(fallbacks)).flat();
 }
 
 /** From the subscription's own zone numbers to the holder's. */
-async function zonesFor(
-    azure: Gateway,
-    subscriptionId: string,
-    found: Found & { zones: string[] },
-): Promise<Map<string, string>> {
-    if (subscriptionOf(found.id) === subscriptionId || found.zones.length === 0)
+async function zonesFor(query: Lookup, found: Found & { zones: string[] }): Promise<Map<string, string>> {
+    if (subscriptionOf(found.id) === query.subscriptionId || found.zones.length === 0)
         return new Map(found.zones.map((zone) => [zone, zone]));
-    const own = await zoneMapOf(azure, subscriptionId, found.location);
+    const own = await zoneMapOf(query, found.location);
     const pairs = found.zones.flatMap((zone) =>
         translateZones([zone], taggedZones(found.tags), own).map((to) => [to, zone] as const),
     );
@@ -197,8 +185,8 @@ async function zonesFor(
 }
 
 /** The named buffer's groups that the subscription may use, lowest shard first. Never empty. */
-async function groupsServing(azure: Gateway, query: Query): Promise<Found[]> {
-    const { hub, subscriptionId, buffer, resourceGroupName } = query;
+async function groupsServing(query: Lookup): Promise<Found[]> {
+    const { azure, hub, subscriptionId, buffer, resourceGroupName } = query;
     const isNamed = ({ tags, location }: Found): boolean =>
         sameName(tags.name?.trim(), nameTag(buffer)) &&
         // A group in a fallback's region has no levels.
@@ -275,7 +263,7 @@ async function taggedGroupsIn(
     return found.filter(({ tags }) => tags.owner !== undefined).sort((a, b) => a.shard - b.shard);
 }
 
-async function zoneMapOf(azure: Gateway, subscriptionId: string, location: string): Promise<ZoneMap> {
+async function zoneMapOf({ azure, subscriptionId }: Lookup, location: string): Promise<ZoneMap> {
     const locations = await azure.read((port, call) => port.listLocations(subscriptionId, call));
     if (locations instanceof AzureError)
         refuse(`the zone numbers of subscription ${subscriptionId} cannot be read. ${describeFinalFault(locations)}`);

@@ -47,12 +47,9 @@ export async function resolveFallbacks(resolving: Resolving, layout: Layout): Pr
     const choices = choicesIn(declaration);
     if (choices.length === 0) return;
     const found = new Findings(resolving);
-    const keep = <T>(map: Record<string, T> = {}, keys: (string | undefined)[]): Record<string, T> =>
-        Object.fromEntries(Object.entries(map).filter(([key]) => keys.includes(key)));
-    layout.weights = keep(
-        previous?.weights,
-        choices.map((choice) => weightKey(choice.size, choice)),
-    );
+    const keep = <T>(map: Record<string, T> = {}, keyOf: (choice: Choice) => string | undefined): Record<string, T> =>
+        Object.fromEntries(Object.entries(map).filter(([key]) => choices.some((choice) => keyOf(choice) === key)));
+    layout.weights = keep(previous?.weights, (choice) => weightKey(choice.size, choice));
     for (const choice of choices) {
         const known = Object.entries(previous?.skus ?? {}).find(([name]) => sameName(name, choice.sku));
         if (known) recordSku(resolving, layout, choice, ...known);
@@ -61,13 +58,10 @@ export async function resolveFallbacks(resolving: Resolving, layout: Layout): Pr
     const holding = new Set(holders(declaration, layout));
     const resolve = async (member: Member): Promise<void> => {
         const earlier = before.get(member.subscriptionId);
-        member.zoneMaps = keep(
-            earlier?.zoneMaps,
-            choices.map(({ location }) => location),
-        );
+        member.zoneMaps = keep(earlier?.zoneMaps, ({ location }) => location);
         await readZoneMaps(resolving, member, choices, holding.has(member) ? found : undefined);
         if (!holding.has(member)) return;
-        member.fallbacks = keep(earlier?.fallbacks, choices.map(offeringKey));
+        member.fallbacks = keep(earlier?.fallbacks, offeringKey);
         await readOffers(resolving, layout, member, choices, found);
     };
     await Promise.all(layout.members.map(resolve));
@@ -109,10 +103,8 @@ async function readZoneMaps({ azure }: Resolving, member: Member, choices: Choic
         const region = regions.find(({ name }) => sameName(name, location));
         if (region) member.zoneMaps = { ...member.zoneMaps, [location]: region.zoneMap };
         else {
-            const hint = suggest(
-                location,
-                regions.map(({ name }) => name.toLowerCase()),
-            );
+            const names = regions.map(({ name }) => name.toLowerCase());
+            const hint = suggest(location, names);
             found?.refuse(choice, `names "${location}", which is not one of the subscription's regions. ${hint}`);
         }
     }

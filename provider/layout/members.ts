@@ -24,23 +24,32 @@ export function patternOf(declaration: Declaration): "placedIn" | "sharedWith" {
     return declaration.placedIn ? "placedIn" : "sharedWith";
 }
 
+/** Undefined for a management group that cannot be read, which is refused unless the last members are known. */
+export async function membersOf(
+    { azure, failures, warnings }: Resolving,
+    group: string,
+    property: string,
+    isKnown: boolean,
+): Promise<string[] | undefined> {
+    const members = await azure.read((port, call) => port.listMembers(group, call));
+    if (!(members instanceof AzureError)) return members;
+    const reason = `names "${group}", which cannot be read. ${describeFault(members)}`;
+    if (isKnown) warnings.push(`${property} ${reason} The last known members are kept.`);
+    else failures.push({ property, reason });
+    return undefined;
+}
+
 /** The named subscriptions and those under the management groups, less the excluded ones. */
 export async function wantedSubscriptions(resolving: Resolving): Promise<string[]> {
-    const { azure, declaration, previous, failures } = resolving;
+    const { declaration, previous, failures } = resolving;
     const pattern = patternOf(declaration);
     const set = declaration[pattern];
     const known = [
         ...(previous?.members.map((member) => member.subscriptionId) ?? []),
         ...Object.keys(previous?.skipped ?? {}),
     ];
-    const listMembers = async (group: string): Promise<string[]> => {
-        const members = await azure.read((port, call) => port.listMembers(group, call));
-        if (!(members instanceof AzureError)) return members;
-        const reason = `names "${group}", which cannot be read. ${describeFault(members)}`;
-        if (previous) resolving.warnings.push(`${pattern}.managementGroups ${reason} The last known members are kept.`);
-        else failures.push({ property: `${pattern}.managementGroups`, reason });
-        return known;
-    };
+    const listMembers = async (group: string): Promise<string[]> =>
+        (await membersOf(resolving, group, `${pattern}.managementGroups`, previous !== undefined)) ?? known;
     const found = await Promise.all((set?.managementGroups ?? []).map(listMembers));
     const wanted = new Set([...(set?.subscriptions ?? []), ...found.flat(), ...(resolving.growOnly ? known : [])]);
     for (const excluded of set?.exclude ?? []) wanted.delete(excluded);

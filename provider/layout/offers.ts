@@ -67,13 +67,8 @@ export async function resolveOffers(resolving: Resolving, layout: Layout): Promi
 }
 
 export function nearestSize(typed: string, skus: Sku[]): string {
-    const hint =
-        skus.length > 0
-            ? suggest(
-                  typed,
-                  skus.map(({ name }) => name),
-              )
-            : "";
+    const names = skus.map(({ name }) => name);
+    const hint = names.length > 0 ? suggest(typed, names) : "";
     return hint.startsWith("Did") ? hint : "";
 }
 

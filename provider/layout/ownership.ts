@@ -7,7 +7,10 @@ import { firstFew } from "../planning/collections";
 import { adoptedAt, groupIdAt, type AdoptedGroup, type GroupKey } from "../planning/layout";
 import { ownerId, parseGroupName, parseOwnName, stackId, stemOf, type GroupName, type Owner } from "../planning/names";
 import { regionsOf } from "../planning/offerings";
+import { groupKeyOf, keyText } from "../planning/rows";
+import { sharesOf } from "../planning/shares";
 import { ownTags, taggedLevels } from "../planning/tags";
+import type { BufferInputs } from "../state/state";
 import type { Resolving } from "./members";
 
 /** Which groups in Azure a buffer may call its own. */
@@ -96,14 +99,11 @@ function warnOfTwins({ declaration, warnings }: Resolving, owner: Owner, groups:
 
 interface Adopting {
     stem: string;
-    owners: string[];
-    /** The last deployment's `adopt`. */
-    accepted: string[];
+    owner: Owner;
+    olds?: Omit<BufferInputs, "change">;
     holders: string[];
     /** By declared subscription that could not be read, the error's code. */
     skipped: Record<string, string>;
-    /** Whether the last deployment gave the buffer a group of its own there, which workloads may name. */
-    isOccupied(place: GroupKey): boolean;
 }
 
 /** The adopted groups. One stays adopted when it leaves `adopt`, because workloads name it. */
@@ -112,13 +112,14 @@ export async function resolveAdopted(
     adopting: Adopting,
 ): Promise<{ adopted: AdoptedGroup[]; groups: Group[] }> {
     const { declaration, previous, failures } = resolving;
+    const { olds } = adopting;
     const adopted = [...(previous?.adopted ?? [])];
     const isOwn = (id: string): boolean =>
         sameName(parseId(id)?.resourceGroupName, declaration.resourceGroupName) &&
         parseOwnName(nameOf(id), adopting.stem, regionsOf(declaration)) !== undefined;
     // An id that was accepted before is adopted, or is the buffer's own in a region that it may since have left.
     const ids = (declaration.adopt ?? []).filter(
-        (id) => !isOwn(id) && !adopted.some((group) => group.id === id) && !adopting.accepted.includes(id),
+        (id) => !isOwn(id) && !adopted.some((group) => group.id === id) && !olds?.adopt?.includes(id),
     );
     const reads = await Promise.all(
         ids.map(async (id) => {
@@ -128,6 +129,9 @@ export async function resolveAdopted(
             return { id, group, own };
         }),
     );
+    // Workloads may name a group that the last deployment gave the buffer.
+    const placed = olds && previous && ids.length > 0 ? sharesOf(olds, previous).filter((row) => !row.unplaced) : [];
+    const occupied = new Set(placed.map(groupKeyOf));
     const groups: Group[] = [];
     for (const { id, group, own } of reads) {
         const refuse = (why: string): unknown =>
@@ -141,7 +145,7 @@ export async function resolveAdopted(
             continue;
         }
         const place = placeFor(group);
-        if (adoptedAt({ adopted }, place) || adopting.isOccupied(place) || own) {
+        if (adoptedAt({ adopted }, place) || occupied.has(keyText(place)) || own) {
             const kind = place.regional ? "regional" : "zonal";
             refuse(
                 `but the buffer already has a ${kind} group in that subscription. Declare another buffer to adopt this one.`,
@@ -171,7 +175,7 @@ function readOwnGroup(
 /** The group, or why it cannot be adopted. */
 async function readAdoptable(
     { azure, declaration }: Resolving,
-    { owners, holders, skipped }: Adopting,
+    { owner: ours, olds, holders, skipped }: Adopting,
     id: string,
 ): Promise<Group | string> {
     const subscriptionId = subscriptionOf(id);
@@ -189,7 +193,7 @@ async function readAdoptable(
         return `whose type is ${group.type}. A buffer manages only Targeted groups: remove it from adopt.`;
     }
     const { owner, name } = ownTags(group.tags);
-    if (owner !== undefined && !owners.includes(owner)) {
+    if (owner !== undefined && ![ours, olds?.bufferOwner ?? ours].map(ownerId).includes(owner)) {
         return `which belongs to another buffer, "${name}". To hand it over, take that buffer out of its stack's state and remove the group's capacity-buffer: tags.`;
     }
     const reservations = await azure.read((port, call) => port.listReservations(id, call), subscriptionId);

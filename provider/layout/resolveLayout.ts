@@ -2,11 +2,10 @@ import type { Gateway } from "../azure/gateway";
 import { nameOf, subscriptionOf } from "../azure/ids";
 import type { Group } from "../azure/port";
 import { LIMITS } from "../declaration/limits";
-import { firstFew } from "../planning/collections";
+import { firstFew, nonEmpty } from "../planning/collections";
 import { isRegional, pack, unpack, type Layout, type PackedLayout } from "../planning/layout";
-import { ownerId, type Owner } from "../planning/names";
-import { groupKeyOf, keyText } from "../planning/rows";
-import { levelIn, sharesOf } from "../planning/shares";
+import type { Owner } from "../planning/names";
+import { levelIn, sharesOf, type Share } from "../planning/shares";
 import { ownTags, taggedLevels } from "../planning/tags";
 import type { BufferInputs } from "../state/state";
 import { resolveFallbacks } from "./fallbacks";
@@ -43,23 +42,7 @@ export async function resolveLayout(
     const { stem, groups } = previous
         ? { stem: previous.stem, groups: [] }
         : await findEarlierGroups(resolving, owner, holders);
-    let occupied: Set<string> | undefined;
-    const { adopted, groups: adoptedGroups } = await resolveAdopted(resolving, {
-        stem,
-        holders,
-        skipped,
-        accepted: olds?.adopt ?? [],
-        owners: [owner, olds?.bufferOwner ?? owner].map(ownerId),
-        isOccupied: (place) => {
-            if (!olds || !previous) return false;
-            occupied ??= new Set(
-                sharesOf(olds, previous)
-                    .filter((s) => !s.unplaced)
-                    .map((s) => groupKeyOf(s)),
-            );
-            return occupied.has(keyText(place));
-        },
-    });
+    const { adopted, groups: adoptedGroups } = await resolveAdopted(resolving, { stem, holders, skipped, owner, olds });
     refuseDeleteFirst(resolving, [...groups, ...adoptedGroups]);
     if (failures.length > 0) return undefined;
 
@@ -96,7 +79,7 @@ export async function grownLayout(
         ...resolving.warnings,
         ...resolving.failures.map(({ property, reason }) => `${property} ${reason}`),
     ];
-    const unreadTeams = resolved?.unreadTeams.length ? resolved.unreadTeams : undefined;
+    const unreadTeams = nonEmpty(resolved?.unreadTeams);
     return { placements: resolved ? pack(resolved.layout) : deployed.placements, warnings, unreadTeams };
 }
 
@@ -112,18 +95,12 @@ function checkShares({ declaration, failures, warnings }: Resolving, layout: Lay
             `Left out until they can be read: ${firstFew(skipped.sort())}. Restore access, or list them in ${patternOf(declaration)}.exclude.`,
         );
     }
+    const placeOf = ({ zone, shard }: Share): string =>
+        [zone && `zone ${zone}`, declaration.sharedWith && `shard ${shard}`].filter(Boolean).join(" of ");
     for (const size of declaration.sizes.filter((size) => size.desiredCount > 0)) {
-        const empty = shares.filter(
-            (row) =>
-                row.sku === size.sku && !row.fallbackFor && row.share === 0 && levelIn(size, row.subscriptionId) > 0,
-        );
-        const places = new Set(
-            empty.map((row) =>
-                [row.zone && `zone ${row.zone}`, declaration.sharedWith && `shard ${row.shard}`]
-                    .filter(Boolean)
-                    .join(" of "),
-            ),
-        );
+        const own = shares.filter((row) => row.sku === size.sku && !row.fallbackFor);
+        const empty = own.filter((row) => row.share === 0 && levelIn(size, row.subscriptionId) > 0);
+        const places = new Set(empty.map(placeOf));
         if (places.size > 0)
             warnings.push(
                 `${size.sku} has a share of 0 in ${firstFew([...places])}. Workloads there get no capacity: raise desiredCount, or name fewer zones.`,

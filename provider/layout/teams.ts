@@ -1,5 +1,3 @@
-import { describeFault } from "../azure/errors";
-import { AzureError } from "../azure/port";
 import { findSize, type Declaration, type Size } from "../declaration/declaration";
 import { hasUnknown } from "../declaration/fields";
 import type { Teams } from "../declaration/teams";
@@ -9,7 +7,7 @@ import { subscriptionsIn, type Layout } from "../planning/layout";
 import { levelIn } from "../planning/shares";
 import { contestedNote, teamsBySubscription } from "../planning/teams";
 import { differences } from "../state/inputs";
-import type { Resolving } from "./members";
+import { membersOf, type Resolving } from "./members";
 
 /**
  * Sets which subscription is in which team. Teams decide no purchase, so only what a person has just changed is
@@ -73,25 +71,20 @@ function namedIn(teams: Teams): Map<string, string> {
 
 /** By subscription, every team that lists it or has it under a management group. */
 async function readClaims(
-    { azure, failures, warnings }: Resolving,
+    resolving: Resolving,
     teams: Teams,
     olds: Declaration | undefined,
 ): Promise<{ claims: Map<string, string[]>; unread: string[] }> {
     const deployedGroups = new Set(Object.values(olds?.teams ?? {}).flatMap((team) => team.managementGroups));
     const unread = new Set<string>();
-    const membersOf = async (name: string, group: string): Promise<string[]> => {
-        const members = await azure.read((port, call) => port.listMembers(group, call));
-        if (!(members instanceof AzureError)) return members;
-        unread.add(name);
-        const property = `teams.${name}.managementGroups`;
-        const reason = `names "${group}", which cannot be read. ${describeFault(members)}`;
-        if (deployedGroups.has(group)) warnings.push(`${property} ${reason} The last known members are kept.`);
-        else failures.push({ property, reason });
-        return [];
+    const membersIn = async (name: string, group: string): Promise<string[]> => {
+        const members = await membersOf(resolving, group, `teams.${name}.managementGroups`, deployedGroups.has(group));
+        if (!members) unread.add(name);
+        return members ?? [];
     };
     const found = await Promise.all(
         Object.entries(teams).map(async ([name, { subscriptions, managementGroups, exclude }]) => {
-            const below = await Promise.all(managementGroups.map((group) => membersOf(name, group)));
+            const below = await Promise.all(managementGroups.map((group) => membersIn(name, group)));
             const ids = new Set([...subscriptions, ...below.flat()]);
             for (const id of exclude) ids.delete(id);
             return [...ids].map((id) => ({ id, name }));

@@ -1,4 +1,5 @@
 import { addAttempts } from "../planning/attempts";
+import { nonEmpty } from "../planning/collections";
 import { digest } from "../planning/names";
 import { describeRun } from "../protocol/runContext";
 import { conclude, schedule } from "../reconcile/conclude";
@@ -51,14 +52,10 @@ export async function update(plainHost: Host, olds: BufferState, inputs: BufferI
         return apply(host, { ...olds, halted: olds.halted ?? { kind: "interrupted", message: INTERRUPTED } }, olds);
     }
     const declared = new Set(Object.keys(inputs.tags ?? {}).map((name) => name.toLowerCase()));
-    const retired = new Set(
-        [...(olds.retiredTags ?? []), ...Object.keys(olds.tags ?? {})].filter(
-            (name) => !declared.has(name.toLowerCase()),
-        ),
-    );
-    const retiredTags = retired.size > 0 ? [...retired] : undefined;
+    const everDeclared = new Set([...(olds.retiredTags ?? []), ...Object.keys(olds.tags ?? {})]);
+    const retiredTags = nonEmpty([...everDeclared].filter((name) => !declared.has(name.toLowerCase())));
     const waits = host.context.unattended ? [olds.ambiguousWaits ?? [], inputs.change.ambiguousWaits ?? []].flat() : [];
-    const ambiguousWaits = waits.length > 0 ? [...new Set(waits)] : undefined;
+    const ambiguousWaits = nonEmpty([...new Set(waits)]);
     return apply(
         host,
         { ...inputsIn(inputs), ...recordIn(olds), retiredTags, ambiguousWaits, layoutOutdated: undefined },

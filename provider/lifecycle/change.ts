@@ -2,6 +2,7 @@ import { findSize, type Declaration, type Size } from "../declaration/declaratio
 import { millis } from "../declaration/durations";
 import { hasUnknown, UNKNOWN } from "../declaration/fields";
 import { ARGUMENT_NAMES } from "../declaration/schema";
+import { nonEmpty } from "../planning/collections";
 import { growthOf } from "../planning/cost";
 import { unpack, type Layout } from "../planning/layout";
 import { declaredFallbacks, offeringKey, weightKey } from "../planning/offerings";
@@ -57,8 +58,7 @@ function hasUnknownLevel({ sizes }: Declaration): boolean {
 }
 
 function changedIn(before: object, after: object, names: string[]): string[] | undefined {
-    const changed = hasUnknown(after) ? (UNKNOWN as never) : differences(before, after, names);
-    return changed.length > 0 ? changed : undefined;
+    return hasUnknown(after) ? (UNKNOWN as never) : nonEmpty(differences(before, after, names));
 }
 
 function sizeChange(sku: string, before: Side, after: Side): SizeChange {

@@ -1,5 +1,6 @@
 import { sameName } from "../azure/ids";
 import type { SignInSettings } from "../azure/signIn";
+import { nonEmpty } from "../planning/collections";
 import { MINUTE } from "../runtime/clock";
 import { ambiguousWaitsIn } from "../declaration/ambiguousWaits";
 import {
@@ -8,6 +9,7 @@ import {
     withDeployedDefaults,
     type Declaration,
     type Failure,
+    type Size,
     type Validated,
 } from "../declaration/declaration";
 import { hasUnknown, isRecord, UNKNOWN } from "../declaration/fields";
@@ -21,7 +23,6 @@ import { withoutUndefined, type BufferInputs } from "../state/state";
 import { changeFrom, firstChange } from "./change";
 import { BufferError, requireSameSide, withAzure, type Host } from "../runtime/host";
 import { declarationIn, differences, inputsIn } from "../state/inputs";
-import type { Resolving } from "../layout/members";
 import { redactingHost } from "../runtime/redactingHost";
 import { grownLayout, resolveLayout } from "../layout/resolveLayout";
 
@@ -91,13 +92,11 @@ async function checkArguments(
 
     const previous = olds && unpack(olds.placements);
     const warnings: string[] = [];
+    const resolving = { declaration, previous, growOnly: false, deletesFirst, failures, warnings };
     const resolved = await withAzure(
         host,
         { cloud: declaration.cloud, signIn },
-        ({ azure }) => {
-            const resolving: Resolving = { azure, declaration, previous, growOnly: false, failures, warnings };
-            return resolveLayout({ ...resolving, deletesFirst }, bufferOwner, olds);
-        },
+        ({ azure }) => resolveLayout({ ...resolving, azure }, bufferOwner, olds),
         DEADLINE,
     );
     if (!resolved) return { failures };
@@ -107,38 +106,19 @@ async function checkArguments(
     return { inputs: withoutUndefined({ ...declaration, ...known, placements: pack(layout), change }) };
 }
 
-function isLayoutUnknown({
-    location,
-    resourceGroupName,
-    subscriptionId,
-    cloud,
-    sharedWith,
-    placedIn,
-    teams,
-    adopt,
-    sizes,
-}: Declaration): boolean {
-    const ofSizes = Array.isArray(sizes)
-        ? sizes.map((size) =>
-              typeof size === "object"
-                  ? [size.sku, size.zoneStrategy, size.zones, size.zoneWeights, size.fallbacks]
-                  : size,
-          )
-        : sizes;
-    return hasUnknown([
-        location,
-        resourceGroupName,
-        subscriptionId,
-        cloud,
-        sharedWith,
-        placedIn,
-        teams,
-        adopt,
-        ofSizes,
-    ]);
-}
-
 const FIXED = ["location", "resourceGroupName", "subscriptionId", "cloud"] as const;
+const LAYOUT_ARGUMENTS = [...FIXED, "sharedWith", "placedIn", "teams", "adopt"] as const;
+
+function isLayoutUnknown(declaration: Declaration): boolean {
+    const { sizes } = declaration;
+    const isPlaced = (size: Size): boolean =>
+        isRecord(size) && !hasUnknown([size.sku, size.zoneStrategy, size.zones, size.zoneWeights, size.fallbacks]);
+    return (
+        LAYOUT_ARGUMENTS.some((name) => hasUnknown(declaration[name])) ||
+        !Array.isArray(sizes) ||
+        !sizes.every(isPlaced)
+    );
+}
 
 async function withDefaults(
     host: Host,
@@ -201,25 +181,19 @@ async function keepDeployed(host: Host, olds: BufferInputs, args: Record<string,
     const deployed = inputsIn(olds);
     const { placements, warnings } = await withAzure(host, olds, ({ azure }) => grownLayout(azure, deployed), DEADLINE);
     const defaults = { subscriptionId: olds.subscriptionId, cloud: olds.cloud };
-    const stale =
-        "declaration" in checkout
-            ? differences(
-                  olds,
-                  respelt({ ...defaults, ...withDeployedDefaults(checkout.declaration, olds) }, olds),
-                  ARGUMENT_NAMES,
-              )
-            : ["arguments that are not valid"];
+    const given = "declaration" in checkout && { ...defaults, ...withDeployedDefaults(checkout.declaration, olds) };
+    const stale = given ? differences(olds, respelt(given, olds), ARGUMENT_NAMES) : ["arguments that are not valid"];
     if (stale.length > 0)
         warnings.push(
             `The checkout differs from the last deployment in ${stale.join(", ")}. The deployment is followed.`,
         );
     for (const warning of warnings) host.log.warn(`${name}: ${warning}`);
-    const ambiguousWaits = ambiguousWaitsIn(args.sizes);
+
     const change = {
         ...changeFrom(olds, olds, unpack(placements)),
         unattended: true,
-        staleCheckout: stale.length > 0 ? stale : undefined,
-        ambiguousWaits: ambiguousWaits.length > 0 ? ambiguousWaits : undefined,
+        staleCheckout: nonEmpty(stale),
+        ambiguousWaits: nonEmpty(ambiguousWaitsIn(args.sizes)),
     };
     return withoutUndefined({ ...deployed, placements, change });
 }

@@ -25,3 +25,8 @@ export function counted(count: number, noun: string): string {
 export function chunks<T>(items: T[], size: number): T[][] {
     return Array.from({ length: Math.ceil(items.length / size) }, (_, i) => items.slice(i * size, (i + 1) * size));
 }
+
+/** State leaves an empty list out. */
+export function nonEmpty<T>(items: T[] | undefined): T[] | undefined {
+    return items?.length ? items : undefined;
+}

@@ -1,4 +1,5 @@
 import { CAUTIOUS_WAIT, nextCheckOf, reached } from "../planning/clocks";
+import { nonEmpty } from "../planning/collections";
 import { rowsWithRoom } from "../planning/goals";
 import { plan } from "../planning/plan";
 import { isQuotaBlocked } from "../planning/quotaLimits";
@@ -63,12 +64,12 @@ function concludeGroup(run: Run, group: GroupState): void {
     const outdated = unclaimed || !hasWantedTags(run, group) || group.rows.some((row) => hasOutdatedTags(run, row));
     const { missing, extra } = profileGap(run, group);
     record.outdated = outdated || undefined;
-    record.unshared = missing.length > 0 ? missing : undefined;
+    record.unshared = nonEmpty(missing);
     const deleted = record.deletedConsumers?.filter(
         (id) => !live.consumers.includes(id) && (group.written || missing.includes(id)),
     );
-    record.deletedConsumers = deleted?.length ? deleted : undefined;
-    record.overshared = extra.length > 0 ? extra : undefined;
+    record.deletedConsumers = nonEmpty(deleted);
+    record.overshared = nonEmpty(extra);
     record.kept = (record.undeclared && isKept(run, group)) || undefined;
     if (!outdated && missing.length + extra.length === 0 && !record.undeclared)
         record.fault = record.backoff = undefined;

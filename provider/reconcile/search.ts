@@ -3,6 +3,7 @@ import { visibleGroups } from "../azure/groups";
 import { groupIdOf, nameOf, reservationId, sameName, subscriptionOf } from "../azure/ids";
 import { AzureError, type Group, type Reservation } from "../azure/port";
 import { reached } from "../planning/clocks";
+import { nonEmpty } from "../planning/collections";
 import { hourlyPriceOf, HOURS_PER_MONTH, reservationPriceIn, toCents } from "../planning/cost";
 import { ownTags, runTagIn, taggedAdding } from "../planning/tags";
 import { DAY, MINUTE } from "../runtime/clock";
@@ -70,7 +71,7 @@ export async function search(run: Run): Promise<void> {
         at: clock.now() + nextMs,
         waitMs: nextMs,
         incomplete,
-        subscriptions: open.length > 0 ? open : undefined,
+        subscriptions: nonEmpty(open),
         regions: open.length > 0 && suspectedRegions.length > 0 ? suspectedRegions : undefined,
     };
 }
@@ -124,7 +125,7 @@ async function updateStranded(run: Run, own: Group[]): Promise<boolean> {
         }),
     );
     const stranded = lists.flat().sort((a, b) => (a.id < b.id ? -1 : 1));
-    state.stranded = stranded.length > 0 ? stranded : undefined;
+    state.stranded = nonEmpty(stranded);
     return allRead;
 }
 
