@@ -1,14 +1,7 @@
-export type Cloud = "public" | "usgovernment" | "china";
+export type Cloud = keyof typeof CLOUDS;
 
-export interface CloudHosts {
-    resourceManager: string;
-    authority: string;
-    storageSuffix: string;
-    /** The audience that Microsoft Entra expects in a federated token. */
-    tokenExchangeAudience: string;
-}
-
-export const CLOUDS: Record<Cloud, CloudHosts> = {
+/** `tokenExchangeAudience` is the audience that Microsoft Entra expects in a federated token. */
+export const CLOUDS = {
     public: {
         resourceManager: "https://management.azure.com",
         authority: "https://login.microsoftonline.com",

@@ -2,21 +2,13 @@ import { exec } from "node:child_process";
 import { promisify } from "node:util";
 import type { Cloud } from "./endpoint";
 
-/** azure-native's stack config that bears on sign-in. It is stored in state: no secret, token or file path. */
-export interface SignInSettings {
-    clientId?: string;
-    tenantId?: string;
-    subscriptionId?: string;
-    environment?: string;
-    oidcAudience?: string;
-    useMsi?: boolean;
-    useOidc?: boolean;
-    useDefaultAzureCredential?: boolean;
-    disableInstanceDiscovery?: boolean;
-}
-
 const TEXT_KEYS = ["clientId", "tenantId", "subscriptionId", "environment", "oidcAudience"] as const;
 const SWITCH_KEYS = ["useMsi", "useOidc", "useDefaultAzureCredential", "disableInstanceDiscovery"] as const;
+
+/** azure-native's stack config that bears on sign-in. It is stored in state: no secret, token or file path. */
+export type SignInSettings = { [Key in (typeof TEXT_KEYS)[number]]?: string } & {
+    [Key in (typeof SWITCH_KEYS)[number]]?: boolean;
+};
 
 /** @param get Reads `azure-native:<key>` from the stack config. */
 export function signInSettingsFrom(get: (key: string) => string | undefined): SignInSettings {

@@ -3,19 +3,11 @@ import type { Cloud } from "../azure/endpoint";
 import { millis } from "./durations";
 import { failureOf, type Failure } from "./failure";
 import { UNKNOWN } from "./fields";
-import { bufferSchema, type GivenBuffer, type GivenSize } from "./schema";
+import { bufferSchema, TIMING_NAMES, type GivenBuffer, type GivenSize, type GivenTiming } from "./schema";
 import type { Path } from "./secrets";
 import { respeltShares } from "./teams";
 
-export interface Timing {
-    blockSizes?: number[];
-    timeBackoff: string[];
-    maxBackoff: string;
-    minInterval: string;
-    maxInterval: string;
-    growthFactor: number;
-    jitter: number;
-}
+export type Timing = Required<Omit<GivenTiming, "blockSizes">> & Pick<GivenTiming, "blockSizes">;
 
 export type Size = Omit<GivenSize, keyof Timing> & Timing;
 
@@ -54,7 +46,7 @@ export function validate(args: unknown, secrets: Path[] = []): { declaration: Va
     const parsed = bufferSchema.safeParse(args);
     if (!parsed.success) return { failures: parsed.error.issues.map((issue) => failureOf(issue, args, secrets)) };
     const entries = Object.entries(parsed.data);
-    const isTiming = ([key]: [string, unknown]): boolean => key === "blockSizes" || key in DEFAULT_TIMING;
+    const isTiming = ([key]: [string, unknown]): boolean => TIMING_NAMES.includes(key);
     const shared: Partial<Timing> = Object.fromEntries(entries.filter(isTiming));
     const rest = Object.fromEntries(entries.filter((entry) => !isTiming(entry))) as Validated;
     const given = parsed.data.sizes;

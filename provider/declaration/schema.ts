@@ -21,6 +21,8 @@ const timing = {
     jitter: v.number("a fraction from 0 to 0.5", (value) => value <= 0.5).optional(),
 };
 
+export type GivenTiming = z.output<z.ZodObject<typeof timing>>;
+
 const window = fields({ from: v.instant, until: v.instant, desiredCount: v.count() }, ({ valid, refuse }) => {
     if (valid.from && valid.until && Date.parse(valid.until) <= Date.parse(valid.from)) {
         refuse(["until"], "must be later than from.");
@@ -90,7 +92,7 @@ function zoneRules({ valid, given, refuse }: Together<GivenSize>): void {
     }
 }
 
-function intervalRule({ valid, refuse }: Together<{ minInterval?: string; maxInterval?: string }>): void {
+function intervalRule({ valid, refuse }: Together<GivenTiming>): void {
     if (valid.minInterval && valid.maxInterval && millis(valid.minInterval) > millis(valid.maxInterval)) {
         refuse(["minInterval"], "must not be longer than maxInterval.");
     }

@@ -3,7 +3,7 @@ import { quotaKey } from "../state/quotaRecord";
 import type { BufferState, Row } from "../state/state";
 import { groupBy } from "./collections";
 import { allGoals, mostHeld } from "./goals";
-import { appetiteOf, demandOn, type Need, type Shortage } from "./quotaShares";
+import { appetiteOf, demandOn, type Need } from "./quotaShares";
 import { held } from "./rows";
 
 /** What the quota that was last read means for a buffer's rows. */
@@ -40,7 +40,7 @@ export function expectedUse(state: BufferState): Map<Usage, number> {
 }
 
 /** The quotas that have no room for even the smallest purchase of a short row. */
-export function quotasInTheWay(state: BufferState, row: Row): Usage[] {
+function quotasInTheWay(state: BufferState, row: Row): Usage[] {
     const { vcpus, step, quotas } = appetiteOf(state, row.sku, usagesIn(state, quotaKey(row)) ?? []);
     const more = vcpus * (held(row) + step - chargedCount(state, row));
     return quotas.filter(({ used, limit }) => more > 0 && used + more > limit);
@@ -56,7 +56,7 @@ export function quotaLabel(name: string): string {
 
 /** @param expected From {@link expectedUse}. */
 export function whyQuotaBlocked(state: BufferState, row: Row, expected: Map<Usage, number>): string {
-    const shortages = quotasInTheWay(state, row).map((quota): Shortage => ({
+    const shortages = quotasInTheWay(state, row).map((quota) => ({
         ...quota,
         enough: expected.get(quota) ?? quota.used,
     }));

@@ -1,27 +1,23 @@
 import { DEFAULT_TIMING, sizeOf, type Declaration, type Timing } from "../declaration/declaration";
-import type { BufferState, GroupRecord, Row } from "../state/state";
+import type { BufferState, GroupRecord, Row, RowPlace } from "../state/state";
 import { adoptedAt, groupIdAt, type Layout, type GroupKey } from "./layout";
 import { offeringKey, roleOf } from "./offerings";
-import { levelAt, maxCountOf, sharesOf } from "./shares";
+import { levelAt, maxCountOf, sharesOf, type Share } from "./shares";
 
-export function rowKey(row: Pick<Row, "subscriptionId" | "shard" | "sku" | "zone" | "location">): string {
+export function rowKey(row: RowPlace): string {
     return `${row.subscriptionId} ${row.shard} ${offeringKey(row)} ${row.zone ?? ""}`;
 }
 
-export function groupOf(row: Pick<Row, "subscriptionId" | "shard" | "zone" | "location">): GroupKey {
-    return {
-        subscriptionId: row.subscriptionId,
-        shard: row.shard,
-        regional: row.zone === undefined,
-        location: row.location,
-    };
+export function groupOf(row: RowPlace): GroupKey {
+    const { subscriptionId, shard, zone, location } = row;
+    return { subscriptionId, shard, regional: zone === undefined, location };
 }
 
 export function keyText({ subscriptionId, shard, regional, location = "" }: GroupKey): string {
     return `${subscriptionId} ${shard} ${regional}${location}`;
 }
 
-export function groupKeyOf(row: Pick<Row, "subscriptionId" | "shard" | "zone" | "location">): string {
+export function groupKeyOf(row: RowPlace): string {
     return keyText(groupOf(row));
 }
 
@@ -92,12 +88,7 @@ export function describeRow(state: Pick<BufferState, "placedIn">, row: Row): str
     return `${row.sku}${region}${zone}${shard}${state.placedIn ? ` of subscription ${row.subscriptionId}` : ""}`;
 }
 
-export function undeclaredRow(
-    fields: Pick<
-        Row,
-        "subscriptionId" | "shard" | "sku" | "zone" | "location" | "physicalZone" | "fallbackFor" | "weight"
-    >,
-): Row {
+export function undeclaredRow(fields: Omit<Share, "share" | "unplaced">): Row {
     return { ...fields, share: 0, targetCount: 0, undeclared: true, status: "healthy", nextCheck: 0, intervalMs: 0 };
 }
 

@@ -1,24 +1,12 @@
 import type { Declaration, Size } from "../declaration/declaration";
-import type { Row } from "../state/state";
+import type { Row, RowPlace } from "../state/state";
 import { apportion, sum } from "./apportion";
 import { groupBy } from "./collections";
 import { consumers, holders, isRegional, zoneMapIn, zonesOf, type Layout, type Member } from "./layout";
 import { fallbacksOf, fallbackZones, type Fallback } from "./offerings";
 
 /** A declared row and its part of the level. */
-export type Share = Pick<
-    Row,
-    | "subscriptionId"
-    | "shard"
-    | "sku"
-    | "zone"
-    | "physicalZone"
-    | "location"
-    | "fallbackFor"
-    | "weight"
-    | "share"
-    | "unplaced"
->;
+export type Share = RowPlace & Pick<Row, "physicalZone" | "fallbackFor" | "weight" | "share" | "unplaced">;
 
 /** The size's level at a moment. Without a moment, the level outside every window. */
 export function levelAt(size: Size, now?: number): number {

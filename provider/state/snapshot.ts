@@ -7,7 +7,7 @@ import { describeRow, held, missing } from "../planning/rows";
 import { strandedLines } from "../planning/stranded";
 import { type Team, teamNotes, teamsOf } from "../planning/teams";
 import { type BufferQuota, publicQuotas } from "./quotaRecord";
-import type { Attempt, BufferRecord, Change, PublicRowFields, Row, Stranded } from "./state";
+import type { Attempt, BufferState, Change, PublicRowFields, Row, Stranded } from "./state";
 import { hidingSecretNames, type WithSecrets } from "./secretNames";
 
 /** A buffer as a stack stores it. */
@@ -23,14 +23,11 @@ export interface StoredBuffer extends WithSecrets {
 
 /** A buffer as it was last read. Status, the report, alerts, the log and `doctor` read this instead of the state. */
 export interface BufferSnapshot extends Pick<
-    BufferRecord,
-    "instanceId" | "status" | "currentCount" | "shortfall" | "surplus"
+    BufferState,
+    "status" | "currentCount" | "shortfall" | "surplus" | "instanceId" | "location" | "resourceGroupName" | "emulated"
 > {
     urn: string;
     name: string;
-    location: string;
-    resourceGroupName: string;
-    emulated: boolean;
     /** Empty if the tags are a secret. */
     tags: Record<string, string>;
     secretTags?: boolean;

@@ -39,6 +39,8 @@ export interface Fault {
 /** One reservation: subscription, shard, size and zone. */
 export type Row = Readonly<RowFields>;
 
+export type RowPlace = Pick<Row, "subscriptionId" | "shard" | "sku" | "zone" | "location">;
+
 export type RowTarget = Pick<Row, "targetCount" | "cover" | "covered" | "growsTo" | "shortfallSince">;
 
 /** Only `rowLife.ts` changes these. */
@@ -149,14 +151,8 @@ export interface Stranded {
     command: string;
 }
 
-export interface Attempt {
+export interface Attempt extends RowPlace {
     at: number;
-    subscriptionId: string;
-    shard: number;
-    sku: string;
-    zone?: string;
-    /** Absent in the buffer's own region. */
-    location?: string;
     action: "acquire" | "repair" | "release" | "create-empty" | "delete";
     from: number;
     to: number;
