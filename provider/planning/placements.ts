@@ -1,6 +1,6 @@
 import type { ZoneMap } from "../azure/port";
-import type { Declaration, Size } from "../declaration/declaration";
-import { groupIdAt, holders, isRegional, logicalZone, zoneMapIn, zonesOf, type Layout, type Member } from "./layout";
+import type { Declaration } from "../declaration/declaration";
+import { groupIdAt, holders, isRegional, logicalZone, zoneMapIn, zonesOf, type Layout } from "./layout";
 import { fallbacksOf, fallbackZones } from "./offerings";
 
 /**
@@ -44,45 +44,27 @@ export function placementsOf(declaration: Declaration, layout: Layout): Placemen
     const hub = declaration.placedIn ? undefined : holders(declaration, layout)[0];
     const entries = layout.members.map((member) => {
         const holder = hub ?? member;
+        /** @param held The holder's zones, or `[undefined]` if it is regional. */
+        const placementIn = (held: (string | undefined)[], location?: string): Placement => {
+            const regional = held.includes(undefined);
+            const named = held.filter((zone) => zone !== undefined);
+            const zones = translateZones(named, zoneMapIn(holder, location), zoneMapIn(member, location));
+            const key = { subscriptionId: holder.subscriptionId, shard: member.shard, regional, location };
+            const groupId = groupIdAt(declaration, layout, key);
+            return regional || zones.length > 0 ? { groupId, zones } : { groupId, zones, closed: true };
+        };
         const sizes = declaration.sizes.flatMap((size): [string, Placement][] => {
-            const regional = isRegional(size, holder);
-            const held = regional ? [] : zonesOf(size, holder).map(({ zone }) => zone);
-            const zones = translateZones(held, holder.zoneMap, member.zoneMap);
-            const fallbacks = size.fallbacks && fallbackPlacements(declaration, layout, size, holder, member);
-            if (!regional && zones.length === 0 && !fallbacks?.length) return [];
-            const place = { subscriptionId: holder.subscriptionId, shard: member.shard, regional };
-            const placement: Placement = { groupId: groupIdAt(declaration, layout, place), zones };
-            if (!regional && zones.length === 0) placement.closed = true;
-            if (fallbacks) placement.fallbacks = fallbacks;
-            return [[size.sku, placement]];
+            const first = placementIn(
+                isRegional(size, holder) ? [undefined] : zonesOf(size, holder).map(({ zone }) => zone),
+            );
+            const fallbacks = fallbacksOf(declaration, layout, size).flatMap(({ sku, location, weight }) => {
+                const found = placementIn(fallbackZones(size, { sku, location }, holder), location);
+                return found.closed ? [] : { sku, location: location ?? declaration.location, weight, ...found };
+            });
+            if (first.closed && fallbacks.length === 0) return [];
+            return [[size.sku, size.fallbacks ? { ...first, fallbacks } : first]];
         });
         return [member.subscriptionId, { sizes: Object.fromEntries(sizes) }] as const;
     });
     return Object.fromEntries(entries);
-}
-
-function fallbackPlacements(
-    declaration: Declaration,
-    layout: Layout,
-    size: Size,
-    holder: Member,
-    member: Member,
-): FallbackPlacement[] {
-    return fallbacksOf(declaration, layout, size).flatMap(({ sku, location, weight }) => {
-        const held = fallbackZones(size, { sku, location }, holder);
-        const regional = held.includes(undefined);
-        const zones = translateZones(
-            held.filter((zone) => zone !== undefined),
-            zoneMapIn(holder, location),
-            zoneMapIn(member, location),
-        );
-        if (!regional && zones.length === 0) return [];
-        const groupId = groupIdAt(declaration, layout, {
-            subscriptionId: holder.subscriptionId,
-            shard: member.shard,
-            regional,
-            location,
-        });
-        return [{ sku, location: location ?? declaration.location, weight, groupId, zones }];
-    });
 }

@@ -15,10 +15,8 @@ export function targetsFor(state: BufferState, now: number): Map<Row, RowTarget>
         const declared = demand.rows.filter((row) => !row.undeclared);
         for (const row of size.bufferMode === "free-headroom" ? declared : []) {
             // Unknown use is not zero: the target stays until the row is read again.
-            own.set(
-                row,
-                row.consumedCount === undefined ? Math.max(row.share, ownTarget(row)) : row.share + row.consumedCount,
-            );
+            const { share, consumedCount } = row;
+            own.set(row, consumedCount === undefined ? Math.max(share, ownTarget(row)) : share + consumedCount);
         }
         const firstChoice = size.allowZoneRebalance ? declared.filter((row) => !row.fallbackFor) : [];
         for (const zones of groupBy(firstChoice, groupKeyOf).values())
@@ -27,21 +25,12 @@ export function targetsFor(state: BufferState, now: number): Map<Row, RowTarget>
         const targets = { own: ownOf, zoneCover: (row: Row): number => covers.get(row)?.cover ?? 0 };
         for (const [row, cover] of coverByFallbacks(state, demand, targets, now)) covers.set(row, cover);
     }
-    return new Map(
-        state.rows.map((row) => {
-            const { cover = 0, covered, growsTo, shortfallSince } = covers.get(row) ?? {};
-            return [
-                row,
-                {
-                    targetCount: ownOf(row) + cover,
-                    cover: cover || undefined,
-                    covered: covered || undefined,
-                    growsTo,
-                    shortfallSince,
-                },
-            ];
-        }),
-    );
+    const targetOf = (row: Row): RowTarget => {
+        const { cover = 0, covered, growsTo, shortfallSince } = covers.get(row) ?? {};
+        const targetCount = ownOf(row) + cover;
+        return { targetCount, cover: cover || undefined, covered: covered || undefined, growsTo, shortfallSince };
+    };
+    return new Map(state.rows.map((row) => [row, targetOf(row)]));
 }
 
 /** Spreads what the starved zones of one group lack over its other zones. What those already hold counts first. */

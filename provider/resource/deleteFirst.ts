@@ -13,9 +13,11 @@ export function refuseDeleteFirstOptions(name: string, opts: pulumi.CustomResour
     };
     if (opts.deleteBeforeReplace) refuse("deleteBeforeReplace", "before anything else");
     if (opts.replaceWith?.length) refuse("replaceWith", "when the other resource is replaced");
-    if ((opts.provider as { getPackage?(): string } | undefined)?.getPackage?.() === PACKAGE) {
-        refuse("provider", "when that provider is replaced");
-    }
+    if (isDynamicProvider(opts.provider)) refuse("provider", "when that provider is replaced");
+}
+
+export function isDynamicProvider(provider: unknown): boolean {
+    return (provider as { getPackage?(): string } | undefined)?.getPackage?.() === PACKAGE;
 }
 
 interface Naming {

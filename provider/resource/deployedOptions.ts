@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { type Path, replacedAt, startsWith } from "../declaration/secrets";
 import { type DeployedEntry, qualifiedName } from "../protocol/deployedFile";
-import { PACKAGE } from "./deleteFirst";
+import { isDynamicProvider } from "./deleteFirst";
 
 /**
  * The engine stores a resource's options, dependencies and secrecy as the program gives them, and a provider cannot
@@ -74,10 +74,7 @@ export function asDeployed(given: pulumi.ResourceTransformationArgs, entries: De
         hideDiffs: options.hideDiff,
         customTimeouts: Object.fromEntries(Object.entries(customTimeouts).map(([step, s]) => [step, `${s}s`])),
         // A deployment drops a provider of another package.
-        provider:
-            (opts.provider as { getPackage?(): string } | undefined)?.getPackage?.() === PACKAGE
-                ? opts.provider
-                : undefined,
+        provider: isDynamicProvider(opts.provider) ? opts.provider : undefined,
         ...{ aliases: undefined, import: undefined, deleteBeforeReplace: undefined, replaceWith: undefined },
     };
     return { props: { ...Object.fromEntries(inputs), secretPaths }, opts: pinned };
