@@ -91,11 +91,6 @@ export class Gateway {
         return result instanceof AzureError && classify(result) === "missing" ? undefined : result;
     }
 
-    /** One request outside Compute's buckets, which is neither repeated nor followed. */
-    once<T>(request: Request<T>): Promise<T | AzureError> {
-        return this.send(request);
-    }
-
     /** Runs `work` once the bucket has room for all the requests that it may need, and keeps that room for it. */
     async budgeted<T>(
         subscriptionId: string,
@@ -181,7 +176,8 @@ export class Gateway {
         return { outcome: "unknown", error };
     }
 
-    private send<T>(request: Request<T>, bucket?: Bucket): Promise<T | AzureError> {
+    /** One request, which is neither repeated nor followed. Without a bucket it is outside Compute's. */
+    send<T>(request: Request<T>, bucket?: Bucket): Promise<T | AzureError> {
         const call = (): Promise<T> =>
             request(this.port, { signal: this.signal, onRemaining: bucket?.correct, onTime: this.reportTime });
         return this.limit(async () => {

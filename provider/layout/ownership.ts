@@ -10,7 +10,7 @@ import { regionsOf } from "../planning/offerings";
 import { groupKeyOf, keyText } from "../planning/rows";
 import { sharesOf } from "../planning/shares";
 import { ownTags, taggedLevels } from "../planning/tags";
-import type { BufferInputs } from "../state/state";
+import type { Deployed } from "../state/state";
 import type { Resolving } from "./members";
 
 /** Which groups in Azure a buffer may call its own. */
@@ -100,7 +100,7 @@ function warnOfTwins({ declaration, warnings }: Resolving, owner: Owner, groups:
 interface Adopting {
     stem: string;
     owner: Owner;
-    olds?: Omit<BufferInputs, "change">;
+    olds?: Deployed;
     holders: string[];
     /** By declared subscription that could not be read, the error's code. */
     skipped: Record<string, string>;

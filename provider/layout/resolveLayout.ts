@@ -7,7 +7,7 @@ import { isRegional, pack, unpack, type Layout, type PackedLayout } from "../pla
 import type { Owner } from "../planning/names";
 import { levelIn, sharesOf, type Share } from "../planning/shares";
 import { ownTags, taggedLevels } from "../planning/tags";
-import type { BufferInputs } from "../state/state";
+import type { Deployed } from "../state/state";
 import { resolveFallbacks } from "./fallbacks";
 import { patternOf, wantedSubscriptions, zoneMaps, type Resolving } from "./members";
 import { checkZones, resolveOffers } from "./offers";
@@ -15,8 +15,6 @@ import { findEarlierGroups, resolveAdopted } from "./ownership";
 import { refuseDeleteFirst } from "./deleteFirst";
 import { assignConsumerShards } from "./consumerShards";
 import { resolveTeams } from "./teams";
-
-type Deployed = Omit<BufferInputs, "change">;
 
 export interface Resolved {
     layout: Layout;

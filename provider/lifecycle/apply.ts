@@ -9,7 +9,7 @@ import { reconcile } from "../reconcile/reconcile";
 import { startRun, type Former } from "../reconcile/run";
 import { startUpdate } from "../reconcile/update";
 import { withoutUndefined, type BufferInputs, type BufferState } from "../state/state";
-import { BufferError, requireSameSide, withState, type Host } from "../runtime/host";
+import { BufferError, withState, type Host } from "../runtime/host";
 import { deploymentDigest, emptyRecord, inputsIn, recordIn } from "../state/inputs";
 import { nextMemberCheck } from "../layout/memberCheck";
 import { printResult, printQuotaNotes, printOverriddenTags } from "./messages";
@@ -64,7 +64,6 @@ export async function update(plainHost: Host, olds: BufferState, inputs: BufferI
 }
 
 async function apply(host: Host, given: BufferState, former: Former): Promise<BufferState> {
-    requireSameSide(host, given);
     const { unattended } = host.context;
     return withState(host, given, async (deps, state) => {
         const run = startUpdate(startRun(deps, state, former));

@@ -7,7 +7,7 @@ import { growthOf } from "../planning/cost";
 import { unpack, type Layout } from "../planning/layout";
 import { declaredFallbacks, offeringKey, weightKey } from "../planning/offerings";
 import { levelAt, maxCountOf, totalAt } from "../planning/shares";
-import type { BufferInputs, Change, FallbackChange, Period, SizeChange } from "../state/state";
+import type { Change, Deployed, FallbackChange, Period, SizeChange } from "../state/state";
 import { differences } from "../state/inputs";
 
 /**
@@ -21,7 +21,7 @@ interface Side {
 }
 
 /** The `change` input of a deployment that follows another. */
-export function changeFrom(olds: Omit<BufferInputs, "change">, declaration: Declaration, layout: Layout): Change {
+export function changeFrom(olds: Deployed, declaration: Declaration, layout: Layout): Change {
     if (hasUnknownLevel(declaration)) return UNKNOWN as never;
     // Who joins or leaves a management group is not the doing of the person who deploys next.
     const sameMembers = differences(olds, declaration, ["placedIn"]).length === 0;

@@ -9,7 +9,7 @@ import { replan, startRun, type Run } from "../reconcile/run";
 import { search } from "../reconcile/search";
 import { recordDecision } from "../state/rowLife";
 import { withoutUndefined, type BufferState } from "../state/state";
-import { requireSameSide, withState, type Host } from "../runtime/host";
+import { withState, type Host } from "../runtime/host";
 import { differences } from "../state/inputs";
 import { nextMemberCheck } from "../layout/memberCheck";
 import { printQuotaNotes } from "./messages";
@@ -17,7 +17,6 @@ import { grownLayout } from "../layout/resolveLayout";
 
 /** Observes, and writes nothing. The buffer is never reported as gone: missing groups are a shortfall. */
 export async function read(host: Host, olds: BufferState): Promise<BufferState> {
-    requireSameSide(host, olds);
     return withState(host, olds, async (deps, state, clockChecked) => {
         const { clock, context } = deps;
         const timesInDoubt = clock.offsetMs !== 0 || hasWrongTimes(state, clock.now());

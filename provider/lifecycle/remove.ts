@@ -4,7 +4,7 @@ import { destroy } from "../reconcile/destroy";
 import { startRun } from "../reconcile/run";
 import { startUpdate } from "../reconcile/update";
 import type { BufferState } from "../state/state";
-import { BufferError, requireSameSide, withState, type Host } from "../runtime/host";
+import { BufferError, withState, type Host } from "../runtime/host";
 
 /** The provider's `delete`. */
 export async function remove(host: Host, olds: BufferState): Promise<void> {
@@ -15,7 +15,6 @@ export async function remove(host: Host, olds: BufferState): Promise<void> {
             `the checkout no longer declares it, and ${describeRun(host.context)} deletes nothing.`,
         );
     }
-    requireSameSide(host, olds);
     const result = await withState(host, olds, async (deps, state) => {
         // This is the last chance to name what is stranded.
         if (state.search) state.search.at = 0;

@@ -7,9 +7,9 @@ import { hourlyPriceOf, monthlyCostOf, toCents, type Counts, type Peak } from ".
 import { subscriptionsIn, unpack } from "../planning/layout";
 import { offeringKey } from "../planning/offerings";
 import { isApproved } from "../planning/surplus";
-import type { BufferInputs, BufferState, Row } from "../state/state";
+import type { BufferState, Deployed, Row } from "../state/state";
 import { forecastOf, type Forecast, type WindowPlan } from "./forecast";
-import { NO_OUTCOME, outcomesOf, type Outcome } from "./outcome";
+import { outcomesOf, type Outcome } from "./outcome";
 
 /** What a deployment would buy, give back and cost. An absent figure is unknown. Money is US dollars a month. */
 
@@ -96,8 +96,6 @@ export function emptyPlan(name: string, action: BufferPlan["action"]): BufferPla
     return { name, action, sizes: [], refusals: [], risks: [], warnings: [], changes: [], quota: [], notes: [] };
 }
 
-type Deployed = Omit<BufferInputs, "change">;
-
 /**
  * @param observed The new declaration, with what Azure holds.
  * @param isRead Whether all that is held of a size is known.
@@ -110,16 +108,16 @@ export function sizePlans(
     hides: (path: string[], sku: string) => boolean = () => true,
 ): { sizes: SizePlan[]; growing: [Row, number][] } {
     const former = olds ? declaredAs(observed, olds) : { ...observed, sizes: [] };
-    const { state: deployed, bySize: outcomes, growing } = outcomesOf(observed, now);
-    const { state: undisturbed, bySize: unchanged } = outcomesOf(former, now);
+    const { state: deployed, outcomeOf, growing } = outcomesOf(observed, now);
+    const { state: undisturbed, outcomeOf: unchanged } = outcomesOf(former, now);
     const names = [
         ...(olds?.sizes ?? []).map(({ sku }) => sku),
         ...observed.rows.map((row) => row.fallbackFor ?? row.sku),
         ...observed.sizes.map(({ sku }) => sku),
     ];
     const sizes = [...new Map(names.map((sku) => [sku.toLowerCase(), sku]))].map(([key, sku]): SizePlan => {
-        const { level, kept, moved, ...after } = outcomes.get(key) ?? NO_OUTCOME;
-        const anyway = unchanged.get(key) ?? NO_OUTCOME;
+        const { level, kept, moved, ...after } = outcomeOf(key);
+        const anyway = unchanged(key);
         const size = findSize(observed, sku);
         const prices = size || !olds ? observed : { ...observed, sizes: olds.sizes };
         const cost = (count: number): number | undefined => monthlyCostOf(prices, [{ sku, count }]);

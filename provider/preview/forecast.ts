@@ -7,7 +7,7 @@ import { held, weighted } from "../planning/rows";
 import { totalAt } from "../planning/shares";
 import { HOUR } from "../runtime/clock";
 import type { BufferState } from "../state/state";
-import { playedOut } from "./outcome";
+import { play } from "./outcome";
 
 /** What the autopilot goes on to do with no further deployment. */
 
@@ -50,8 +50,8 @@ export function forecastOf(deployed: BufferState, size: Size, now: number, hides
     ahead.sort((a, b) => Date.parse(a.from) - Date.parse(b.from));
     const windows = ahead.map(({ from, until, desiredCount }, index): WindowPlan => {
         const [opens, closes] = [Math.max(now, Date.parse(from)), Date.parse(until)];
-        const open = playedOut(state, opens);
-        const closed = playedOut(open, closes);
+        const open = play(state, opens).state;
+        const closed = play(open, closes).state;
         const [before, during, after] = [holding(state), holding(open, "schedule"), holding(closed, "schedule")];
         // What a window gives back as it opens is counted there, also where it opens as this one closes.
         const isFollowed = Date.parse(ahead[index + 1]?.from ?? "") === closes;

@@ -27,16 +27,11 @@ export interface Outcome {
     moved: Counts;
 }
 
-export const NO_OUTCOME: Outcome = {
-    ...{ level: 0, held: 0, target: 0, acquire: 0, release: 0 },
-    ...{ surplus: 0, lacking: 0, inUse: 0, free: 0, kept: [], moved: [] },
-};
-
 /** A release can make room under `maxCount` for a purchase, and that one allow another release. */
 const SINGLE_ROUNDS = 5;
 
 /** Carries out plan after plan on paper. Gives the buffer as it ends, and what each of its rows held at first. */
-function play(observed: BufferState, now: number): { state: BufferState; start: Map<Row, number> } {
+export function play(observed: BufferState, now: number): { state: BufferState; start: Map<Row, number> } {
     const sizes = observed.sizes.map((size) => ({
         ...size,
         scaleDown: size.scaleDown && { ...size.scaleDown, after: undefined, maxPerHour: undefined },
@@ -75,11 +70,6 @@ function play(observed: BufferState, now: number): { state: BufferState; start: 
     };
 }
 
-/** The buffer once all that is to be bought and released at a moment has been. */
-export function playedOut(observed: BufferState, at: number): BufferState {
-    return play(observed, at).state;
-}
-
 function withRoomForSurplus({ levels, rows }: BufferState, skus: Set<string>): BufferState["levels"] {
     const idleSurplus = (row: Row): number =>
         Math.max(0, held(row) - Math.max(row.targetCount, row.consumedCount ?? 0));
@@ -93,13 +83,15 @@ function withRoomForSurplus({ levels, rows }: BufferState, skus: Set<string>): B
     );
 }
 
-/** The buffer as it ends, the outcomes by size in lower case, and the rows that grow with what each held at first. */
+/** The buffer as it ends, the outcome of a size in lower case, and the rows that grow with what each held at first. */
 export function outcomesOf(
     observed: BufferState,
     now: number,
-): { state: BufferState; bySize: Map<string, Outcome>; growing: [Row, number][] } {
+): { state: BufferState; outcomeOf: (sku: string) => Outcome; growing: [Row, number][] } {
     const { state, start } = play(observed, now);
-    const outcome = (rows: Row[]): Outcome => {
+    const bySize = groupBy(state.rows, demandKey);
+    const outcomeOf = (sku: string): Outcome => {
+        const rows = bySize.get(sku) ?? [];
         const total = (count: (row: Row, was: number) => number): number =>
             weighted(rows, (row) => Math.max(0, count(row, start.get(row) ?? 0)));
         return {
@@ -116,6 +108,6 @@ export function outcomesOf(
             moved: rows.map((row) => ({ ...row, count: held(row) - (start.get(row) ?? 0) })),
         };
     };
-    const bySize = new Map([...groupBy(start.keys(), demandKey)].map(([sku, rows]) => [sku, outcome(rows)]));
-    return { state, bySize, growing: [...start].filter(([row, was]) => held(row) > was) };
+
+    return { state, outcomeOf, growing: [...start].filter(([row, was]) => held(row) > was) };
 }

@@ -1,7 +1,7 @@
 import { sum } from "../planning/apportion";
 import { firstFew } from "../planning/collections";
 import { dollars, perMonth, type Peak } from "../planning/cost";
-import { totalOf, type BufferPlan, type Members, type SizePlan } from "./bufferPlan";
+import { totalOf, TOTALS, type BufferPlan, type Members, type SizePlan } from "./bufferPlan";
 import type { WindowPlan } from "./forecast";
 
 /** A plan in words. Its length does not depend on the number of subscriptions. */
@@ -52,12 +52,7 @@ export function planLines(plan: BufferPlan): string[] {
 
 /** The peak is left out only where it would repeat the cost and its change. */
 export function costSentence(plans: BufferPlan[]): string {
-    const [cost, change, pending] = [
-        totalOf(plans, "monthlyCost"),
-        totalOf(plans, "monthlyChange"),
-        totalOf(plans, "monthlyPending"),
-    ];
-    const [peak, peakChange] = [totalOf(plans, "peakMonthlyCost"), totalOf(plans, "peakMonthlyChange")];
+    const [cost, change, pending, peak, peakChange] = TOTALS.map((figure) => totalOf(plans, figure));
     const known = (part: (size: SizePlan) => number | undefined): number =>
         sum(plans.flatMap(({ sizes }) => sizes.map((size) => part(size) ?? 0)));
     const [leastCost, leastPeak] = [known((size) => size.monthlyCost), known((size) => size.peak.monthlyCost)];

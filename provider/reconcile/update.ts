@@ -15,11 +15,5 @@ export interface Update extends Run {
 export function startUpdate(run: Run): Update {
     const groupWriter = new GroupWriter(run);
     const writer = new ReservationWriter(run, groupWriter);
-    return {
-        ...run,
-        groupWriter,
-        writer,
-        probes: new PoolProbes(run),
-        quotaUse: new QuotaUse(run, () => writer.attempts),
-    };
+    return { ...run, groupWriter, writer, probes: new PoolProbes(run), quotaUse: new QuotaUse(run, writer) };
 }

@@ -94,11 +94,12 @@ function correctClock({ clock, log }: Host, azureTime: number): void {
 }
 
 /** {@link withAzure} for work on a buffer's state. Each start gets its own copy, in which wrong times are reset. */
-export function withState<T>(
+export async function withState<T>(
     host: Host,
     stored: BufferState,
     work: (deps: ReconcileDeps, state: BufferState, clockChecked: () => boolean) => Promise<T>,
 ): Promise<T> {
+    requireSameSide(host, stored);
     return withAzure(host, stored, (deps, onClockChecked) => {
         const state = withoutUndefined(stored);
         let checked = false;

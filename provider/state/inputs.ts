@@ -2,7 +2,14 @@ import { isDeepStrictEqual } from "node:util";
 import type { Declaration } from "../declaration/declaration";
 import { ARGUMENT_NAMES } from "../declaration/schema";
 import { digest } from "../planning/names";
-import { STATE_VERSION, withoutUndefined, type BufferInputs, type BufferRecord, type BufferState } from "./state";
+import {
+    STATE_VERSION,
+    withoutUndefined,
+    type BufferInputs,
+    type BufferRecord,
+    type BufferState,
+    type Deployed,
+} from "./state";
 
 /** Outputs are the checked inputs, less `change`, beside what the provider has learnt. */
 export const INPUT_NAMES = [...ARGUMENT_NAMES, "bufferOwner", "signIn", "emulated", "placements"];
@@ -15,7 +22,7 @@ export function declarationIn(value: Declaration): Declaration {
     return entriesNamed(value, ARGUMENT_NAMES) as unknown as Declaration;
 }
 
-export function inputsIn(value: Omit<BufferInputs, "change">): Omit<BufferInputs, "change"> {
+export function inputsIn(value: Deployed): Deployed {
     return entriesNamed(value, INPUT_NAMES) as unknown as BufferInputs;
 }
 
@@ -29,7 +36,7 @@ export function differences(a: object, b: object, names: string[]): string[] {
 }
 
 /** Names what a person deployed. The engine does not keep the order of keys, so they are sorted. */
-export function deploymentDigest(inputs: Omit<BufferInputs, "change">): string {
+export function deploymentDigest(inputs: Deployed): string {
     const sorted = (value: unknown): unknown => {
         if (typeof value !== "object" || value === null) return value;
         if (Array.isArray(value)) return value.map(sorted);

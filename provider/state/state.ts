@@ -231,6 +231,8 @@ export interface BufferInputs extends Declaration {
     change: Change;
 }
 
+export type Deployed = Omit<BufferInputs, "change">;
+
 /** Where the arguments are secret. A refresh is not given the inputs, which say so too. */
 export interface Secrecy {
     paths: Path[];
@@ -300,7 +302,7 @@ export interface BufferRecord {
  * The outputs. The declaration stays at the top level, under its argument names, because that is how the engine
  * knows to keep an argument secret in the outputs.
  */
-export type BufferState = Omit<BufferInputs, "change"> & BufferRecord;
+export type BufferState = Deployed & BufferRecord;
 
 /** A row as programs see it. */
 export interface BufferRow {

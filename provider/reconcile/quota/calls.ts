@@ -40,7 +40,7 @@ export function quotaCalls({ azure, context }: Run): QuotaCalls {
         over ? timeout : Promise.race([call(), (ended ??= end())]);
     return {
         read: (request) => inTime(() => azure.read(request)),
-        write: (request) => inTime(() => azure.once(request)),
+        write: (request) => inTime(() => azure.send(request)),
     };
 }
 

@@ -43,13 +43,13 @@ export class QuotaUse {
 
     constructor(
         private readonly run: Run,
-        private readonly attempts: () => readonly Attempt[],
+        private readonly writer: { attempts: readonly Attempt[] },
     ) {}
 
     /** Adds what this run has bought and released since it was last called, which saves reading the use again. */
     countPurchases(): void {
         const { state } = this.run;
-        const attempts = this.attempts().slice(this.counted);
+        const attempts = this.writer.attempts.slice(this.counted);
         this.counted += attempts.length;
         const rows = new Map(attempts.length > 0 ? state.rows.map((row) => [rowKey(row), row]) : []);
         for (const attempt of attempts) {
