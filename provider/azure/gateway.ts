@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { cached } from "../cached";
 import { MINUTE, SECOND, type Clock } from "../runtime/clock";
 import { classify, willPass } from "./errors";
 import { Bucket, LONGEST_RETRY_AFTER, ReadQueue, type BucketKind } from "./pacing";
@@ -202,9 +203,6 @@ export class Gateway {
     };
 
     private bucket(subscriptionId: string, kind: BucketKind): Bucket {
-        const key = `${kind} ${subscriptionId}`;
-        let bucket = this.buckets.get(key);
-        if (!bucket) this.buckets.set(key, (bucket = new Bucket(kind, this.clock)));
-        return bucket;
+        return cached(this.buckets, `${kind} ${subscriptionId}`, () => new Bucket(kind, this.clock));
     }
 }

@@ -1,4 +1,5 @@
 import { Duration, type DurationLikeObject } from "luxon";
+import { cached } from "../cached";
 
 const UNITS: [RegExp, DurationLikeObject][] = [
     [/^(milliseconds?|msecs?|ms)$/i, { milliseconds: 1 }],
@@ -33,7 +34,5 @@ const parsed = new Map<string, number>();
 
 /** The length of a duration from a validated declaration. */
 export function millis(duration: string): number {
-    let value = parsed.get(duration);
-    if (value === undefined) parsed.set(duration, (value = Duration.fromISO(duration).toMillis()));
-    return value;
+    return cached(parsed, duration, () => Duration.fromISO(duration).toMillis());
 }

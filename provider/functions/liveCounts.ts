@@ -2,6 +2,7 @@ import { describeFinalFault } from "../azure/errors";
 import type { Gateway } from "../azure/gateway";
 import { nameOf, sameName, subscriptionOf } from "../azure/ids";
 import { AzureError, type Group, type Reservation } from "../azure/port";
+import { cached } from "../cached";
 import type { LiveCounts } from "../planning/placements";
 import { phaseOf } from "../reconcile/reading";
 
@@ -19,9 +20,7 @@ export class CountReader {
 
     /** @param zones From the workload's zone numbers to the holder's. Empty if regional. */
     async of(groupId: string, sku: string, zones: Map<string, string>): Promise<LiveCounts> {
-        const read = this.reads.get(groupId) ?? this.read(groupId);
-        this.reads.set(groupId, read);
-        const contents = await read;
+        const contents = await cached(this.reads, groupId, () => this.read(groupId));
         const counts: Required<LiveCounts> = { held: {}, free: {} };
         if (contents instanceof AzureError) {
             this.unread.add(`The counts of group "${nameOf(groupId)}" are left out. ${describeFinalFault(contents)}`);

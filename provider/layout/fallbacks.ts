@@ -1,6 +1,7 @@
 import { describeFault } from "../azure/errors";
 import { sameName } from "../azure/ids";
 import { AzureError, type Sku } from "../azure/port";
+import { cached } from "../cached";
 import type { Declaration, Size } from "../declaration/declaration";
 import { suggest } from "../declaration/fields";
 import { adoptedAt, holders, zoneMapIn, type Layout, type Member } from "../planning/layout";
@@ -118,14 +119,9 @@ async function readOffers(
     found: Findings,
 ): Promise<void> {
     const { azure, declaration } = resolving;
-    const lists = new Map<string, Sku[] | AzureError>();
-    const skusIn = async (location = declaration.location): Promise<Sku[] | AzureError> => {
-        const list =
-            lists.get(location) ??
-            (await azure.read((port, call) => port.listSkus(holder.subscriptionId, location, call)));
-        lists.set(location, list);
-        return list;
-    };
+    const lists = new Map<string, Promise<Sku[] | AzureError>>();
+    const skusIn = (location = declaration.location): Promise<Sku[] | AzureError> =>
+        cached(lists, location, () => azure.read((port, call) => port.listSkus(holder.subscriptionId, location, call)));
     const adoptedZones = adoptedAt(layout, { subscriptionId: holder.subscriptionId, shard: 0, regional: false })?.zones;
 
     for (const choice of choices.filter(

@@ -1,6 +1,7 @@
 import { classify } from "../azure/errors";
 import { UNCONFIRMED, type Request } from "../azure/gateway";
 import type { Accepted, AzureError, NewGroup, Tags } from "../azure/port";
+import { cached } from "../cached";
 import { SECOND } from "../runtime/clock";
 import { addingTag, mergeTags, ownTags, runTagIn, type OwnTags } from "../planning/tags";
 import type { Row } from "../state/state";
@@ -137,9 +138,7 @@ export class GroupWriter {
     }
 
     private markOnce(group: GroupState): Promise<AzureError | undefined> {
-        const marking = this.marks.get(group) ?? this.writeRunTag(group);
-        this.marks.set(group, marking);
-        return marking;
+        return cached(this.marks, group, () => this.writeRunTag(group));
     }
 
     private async writeRunTag(group: GroupState): Promise<AzureError | undefined> {

@@ -1,5 +1,6 @@
 import { sameName } from "../azure/ids";
 import { AzureError, type Sku } from "../azure/port";
+import { cached } from "../cached";
 import type { Probe } from "../planning/blocks";
 import type { Row } from "../state/state";
 import type { Run } from "./run";
@@ -19,21 +20,17 @@ export class PoolProbes {
 
     /** Starts from what the pool's rows remember of earlier runs. */
     of(pool: string, rows: Row[]): Probe & { runs: number } {
-        const probe = this.byPool.get(pool) ?? {
+        return cached(this.byPool, pool, () => ({
             starved: rows.some((row) => row.starved),
             gained: 0,
             successes: 0,
             runs: Math.max(...rows.map((row) => (row.starved && !row.fault ? (row.backoff?.runs ?? 0) : 0))),
-        };
-        this.byPool.set(pool, probe);
-        return probe;
+        }));
     }
 
     /** How many more starved regional rows of one size and region this run may try. */
     turnsOf(offering: string): { left: number } {
-        const turns = this.turns.get(offering) ?? { left: 1 };
-        this.turns.set(offering, turns);
-        return turns;
+        return cached(this.turns, offering, () => ({ left: 1 }));
     }
 
     /** Azure gives one code both for want of hardware and for a size that is closed to the subscription. */
@@ -42,11 +39,9 @@ export class PoolProbes {
         error: AzureError,
     ): Promise<string | undefined> {
         if (error.code !== "SkuNotAvailable") return undefined;
-        const key = `${subscriptionId} ${location}`;
-        const list =
-            this.skus.get(key) ?? this.run.azure.read((port, call) => port.listSkus(subscriptionId, location, call));
-        this.skus.set(key, list);
-        const skus = await list;
+        const skus = await cached(this.skus, `${subscriptionId} ${location}`, () =>
+            this.run.azure.read((port, call) => port.listSkus(subscriptionId, location, call)),
+        );
         if (skus instanceof AzureError) return undefined;
         const sku = skus.find(({ name }) => sameName(name, wanted));
         const inZone = zone === undefined || (sku?.zones.includes(zone) && !sku.restrictedZones.includes(zone));

@@ -1,6 +1,7 @@
 import { endpointOverride } from "../azure/endpoint";
 import type { AzurePort } from "../azure/port";
 import { cliSubscription, declaredSubscription, defaultCloud } from "../azure/signIn";
+import { cached } from "../cached";
 import { CorrectedClock, systemClock } from "./clock";
 import type { Host } from "./host";
 import { runContextFrom } from "../protocol/runVariable";
@@ -28,9 +29,7 @@ export function processHost(signal: AbortSignal, env: NodeJS.ProcessEnv = proces
         log: { info: (message) => console.log(message), warn: (message) => console.log(`warning: ${message}`) },
         connect(target) {
             const key = JSON.stringify([target, endpointOverride(env)?.url]);
-            const port = connections.get(key) ?? loadAdapter().connect(target, env);
-            connections.set(key, port);
-            return port;
+            return cached(connections, key, () => loadAdapter().connect(target, env));
         },
         defaults: (signIn) => ({ cloud: defaultCloud(signIn, env), subscriptionId: declaredSubscription(signIn, env) }),
         // A trial does not touch the user's own sign-in.
