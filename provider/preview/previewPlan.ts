@@ -9,7 +9,7 @@ import { isApproved } from "../planning/surplus";
 import { teamMoves } from "../planning/teams";
 import type { Host } from "../runtime/host";
 import { inputsIn } from "../state/inputs";
-import type { BufferInputs, BufferRecord, BufferState } from "../state/state";
+import type { BufferInputs, BufferState } from "../state/state";
 import { accessRisks } from "./accessRisks";
 import { argumentChanges } from "./argumentChanges";
 import {
@@ -28,23 +28,15 @@ import { formerGroups, readCounts, type Deployment, type Effort } from "./readCo
 import { releaseRisks, switchRisks } from "./risks";
 import { redacted, secrecyOf, type Secrecy } from "./secrecy";
 
-/**
- * Reads what Azure holds, and says what deploying `inputs` would do. It writes nothing, and no read can fail it.
- * @param record What the state has learnt, which Pulumi does not show to `check`.
- */
-export async function previewPlan(
-    host: Host,
-    olds: BufferInputs | undefined,
-    inputs: BufferInputs,
-    effort: Effort,
-    record?: BufferRecord,
-): Promise<BufferPlan> {
+/** Reads what Azure holds, and says what the deployment would do. It writes nothing, and no read can fail it. */
+export async function previewPlan(host: Host, deployment: Deployment, effort: Effort): Promise<BufferPlan> {
+    const { olds, inputs } = deployment;
     const secrecy = secrecyOf(olds, inputs);
     const changes = argumentChanges(olds, inputs, secrecy);
     const { sizes, paused, placements } = inputs;
     const { plan, retail } = hasUnknown([sizes, paused, placements])
-        ? await unknownPlan(host, olds, inputs, changes)
-        : await readPlan(host, { olds, inputs, record }, effort, secrecy);
+        ? await unknownPlan(host, deployment, changes)
+        : await readPlan(host, deployment, effort, secrecy);
     const switches = switchRisks({ olds, inputs, plan, changes, retail, secrecy, now: host.clock.now() });
     const risks = [...releaseRisks(plan.sizes, changes), ...plan.risks, ...switches.risks];
     const isShown = (change: ArgumentChange): boolean =>
@@ -54,13 +46,11 @@ export async function previewPlan(
     );
 }
 
+/** A plan, and the retail prices that were found for it. */
+type Priced = { plan: BufferPlan; retail: Record<string, number> };
+
 /** There are no figures, but what the known arguments put at risk can still be said. */
-async function unknownPlan(
-    host: Host,
-    olds: BufferInputs | undefined,
-    inputs: BufferInputs,
-    changes: ArgumentChange[],
-): Promise<{ plan: BufferPlan; retail: Record<string, number> }> {
+async function unknownPlan(host: Host, { olds, inputs }: Deployment, changes: ArgumentChange[]): Promise<Priced> {
     const { sizes, placements, location, cloud, signIn } = inputs;
     const moving = hasUnknown(placements) ? {} : membersMoving(olds, inputs);
     const mayApprove = (size: Size): boolean =>
@@ -80,13 +70,8 @@ async function unknownPlan(
     };
 }
 
-/** All of a plan that needs Azure, and the retail prices that it found. */
-async function readPlan(
-    host: Host,
-    deployment: Deployment,
-    effort: Effort,
-    secrecy: Secrecy,
-): Promise<{ plan: BufferPlan; retail: Record<string, number> }> {
+/** All of a plan that needs Azure. */
+async function readPlan(host: Host, deployment: Deployment, effort: Effort, secrecy: Secrecy): Promise<Priced> {
     const { olds, inputs, record } = deployment;
     const state: BufferState = withoutUndefined({ ...inputsIn(inputs), ...(record ?? formerGroups(host, olds)) });
     const declared = [...inputs.sizes, ...(olds?.sizes ?? [])];

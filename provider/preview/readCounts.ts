@@ -26,6 +26,7 @@ export const IN_FULL: Effort = { groups: Infinity, ms: 5 * MINUTE };
 export interface Deployment {
     olds?: BufferInputs;
     inputs: BufferInputs;
+    /** What the state has learnt, which Pulumi does not show to `check`. */
     record?: BufferRecord;
 }
 

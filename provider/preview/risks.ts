@@ -7,9 +7,9 @@ import { firstFew } from "../planning/collections";
 import { dollars, hourlyPriceOf, monthlyCostOf } from "../planning/cost";
 import { declaredFallbacks, offeringKey } from "../planning/offerings";
 import { isApproved } from "../planning/surplus";
-import type { BufferInputs } from "../state/state";
 import type { ArgumentChange, BufferPlan, Risk, SizePlan } from "./bufferPlan";
 import { figure, mayRelease, moment, paceOf } from "./planText";
+import type { Deployment } from "./readCounts";
 import type { Secrecy } from "./secrecy";
 
 /** What cannot be undone, and the switches that widen what can happen with nobody watching. */
@@ -40,10 +40,8 @@ function endOf(approval: SizePlan["approval"]): string {
     return approval?.expires ? `The approval ends on ${moment(approval.expires)}.` : "The approval has no end.";
 }
 
-interface Switching {
-    olds?: BufferInputs;
-    /** Any value in them may be unknown. */
-    inputs: BufferInputs;
+/** Any value in the inputs may be unknown. */
+interface Switching extends Deployment {
     plan: BufferPlan;
     changes: ArgumentChange[];
     /** Dollars an hour, by size in lower case. */

@@ -16,7 +16,7 @@ export async function showPlan(
     if (unattended) return undefined;
     const folder = planFolder === undefined ? undefined : new PlanFolder(planFolder, planKey);
     const record = olds && (await folder?.record(olds.bufferOwner));
-    const plan = await previewPlan(host, olds, inputs, folder ? IN_FULL : GLANCE, record);
+    const plan = await previewPlan(host, { olds, inputs, record }, folder ? IN_FULL : GLANCE);
     if (folder) await folder.putPlan(inputs.bufferOwner, plan);
     else host.log.info(planLines(plan).join("\n"));
     return plan;
