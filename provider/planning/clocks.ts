@@ -15,7 +15,7 @@ function after(waitMs: number, timing: Timing, { now, draw }: Moment): number {
 }
 
 /** Takes the place of a step of 0 where a try at every tick would do harm, or could not succeed. */
-export const CAUTIOUS_WAIT = 15 * MINUTE;
+const CAUTIOUS_WAIT = 15 * MINUTE;
 
 function backoffStep(timing: Timing, index: number, cautious: boolean): number {
     const steps = timing.timeBackoff;

@@ -18,6 +18,8 @@ interface Targets {
     own: (row: Row) => number;
     /** The part of a first choice's target that stands in for its starved zones. */
     zoneCover: (row: Row) => number;
+    /** How many turns the starved zones have had in this run. */
+    turnsTaken: number;
 }
 
 /** Rows of one fallback, and the first choice's rows that they stand in for. */
@@ -173,7 +175,8 @@ function growFallback(shard: Shard, rank: number, waiting: Set<Row>, now: number
     const added = new Map<Row, number>();
     // A heavy instance also counts for other zones, so one that cannot be had must not keep those from buying.
     const ofRank = shard.backings.filter((backing) => backing.rank === rank);
-    const start = ofRank.some(canBuy) ? 0 : turnAt(now) % ofRank.length;
+    const turn = turnAt(now) + shard.turnsTaken;
+    const start = ofRank.some(canBuy) ? 0 : turn % ofRank.length;
     const backings = [...ofRank.slice(start), ...ofRank.slice(0, start)];
     for (const backing of backings.sort((a, b) => Number(canBuy(b)) - Number(canBuy(a)))) {
         const { weight, rows, backed } = backing;
@@ -181,7 +184,7 @@ function growFallback(shard: Shard, rank: number, waiting: Set<Row>, now: number
         const count = Math.min(gaps.toBuy(served, weight), fitting(shard.room, weight));
         gaps.fill(served, count * weight);
         const weights = rows.map((row) => Number(!canBuy(backing) || !shard.isExhausted(row)));
-        const counts = apportion(count, weights, canBuy(backing) ? 0 : turnAt(now));
+        const counts = apportion(count, weights, canBuy(backing) ? 0 : turn);
         rows.forEach((row, index) => added.set(row, counts[index] ?? 0));
         if (count > 0 && canBuy(backing)) for (const row of served) waiting.add(row);
     }

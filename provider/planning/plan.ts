@@ -25,10 +25,10 @@ export interface Plan {
 }
 
 /** Decides, and changes nothing. A run carries out what this says, and a preview prints it. */
-export function plan(state: BufferState, now: number): Plan {
+export function plan(state: BufferState, now: number, turnsTaken = 0): Plan {
     const targets = new Map<Row, Target>();
     const original = new Map<Row, Row>();
-    const rows = [...targetsFor(state, now)].map(([row, counts]) => {
+    const rows = [...targetsFor(state, now, turnsTaken)].map(([row, counts]) => {
         const target = { ...counts, spare: spareOf(row, counts.targetCount, sizeOf(state, row), now) };
         if ((Object.keys(target) as (keyof Target)[]).every((key) => target[key] === row[key])) return row;
         const planned = { ...row, ...target };

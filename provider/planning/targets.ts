@@ -6,7 +6,7 @@ import { coverByFallbacks, type Cover } from "./fallbackCover";
 import { groupKeyOf, held, ownTarget } from "./rows";
 
 /** Every row's target, from its share, its use and its neighbours. In the order of the rows. */
-export function targetsFor(state: BufferState, now: number): Map<Row, RowTarget> {
+export function targetsFor(state: BufferState, now: number, turnsTaken = 0): Map<Row, RowTarget> {
     const own = new Map<Row, number>();
     const covers = new Map<Row, Cover>();
     const ownOf = (row: Row): number => own.get(row) ?? row.share;
@@ -22,7 +22,7 @@ export function targetsFor(state: BufferState, now: number): Map<Row, RowTarget>
         for (const zones of groupBy(firstChoice, groupKeyOf).values())
             for (const [row, cover] of coverForStarvedZones(zones, ownOf)) covers.set(row, { cover });
         if (demand.offerings.length === 1) continue;
-        const targets = { own: ownOf, zoneCover: (row: Row): number => covers.get(row)?.cover ?? 0 };
+        const targets = { own: ownOf, zoneCover: (row: Row): number => covers.get(row)?.cover ?? 0, turnsTaken };
         for (const [row, cover] of coverByFallbacks(state, demand, targets, now)) covers.set(row, cover);
     }
     const targetOf = (row: Row): RowTarget => {

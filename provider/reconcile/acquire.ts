@@ -13,8 +13,8 @@ import { backOff, eachInTime, hasTime, isWritable, momentOf } from "./run";
 import type { Update } from "./update";
 
 /** Buys what the short rows lack, each capacity pool on its own. Says whether anything was tried. */
-export async function acquire(run: Update, purpose: Purpose): Promise<boolean> {
-    const next = plan(run.state, run.clock.now());
+export async function acquire(run: Update, purpose: Purpose, pass: number): Promise<boolean> {
+    const next = plan(run.state, run.clock.now(), pass);
     for (const [row, { spare, ...target }] of next.targets) recordDecision(row, target);
     const goals = next.purchases(purpose, run.observed.mostHeld);
     const open = [...goals.keys()].filter(

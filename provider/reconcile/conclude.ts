@@ -1,4 +1,4 @@
-import { CAUTIOUS_WAIT, nextCheckOf, reached } from "../planning/clocks";
+import { nextCheckOf, reached } from "../planning/clocks";
 import { nonEmpty } from "../planning/collections";
 import { rowsWithRoom } from "../planning/goals";
 import { plan } from "../planning/plan";
@@ -42,10 +42,9 @@ export function conclude(run: Run): void {
     Object.assign(state, totalsOf(state.rows));
 }
 
-/** A fallback's starved zones take turns, and a turn must not come before the wait of a reservation that is at risk. */
-function keptBackoff({ clock }: Run, { leftFailed, fault, backoff, shortfallSince }: Row): Backoff | undefined {
-    const isAtRisk = leftFailed && shortfallSince && !fault && backoff?.waitMs === CAUTIOUS_WAIT;
-    return isAtRisk && backoff.until > clock.now() ? backoff : undefined;
+/** A fallback's starved zones take turns, and a turn must not come before a zone's wait is over. */
+function keptBackoff({ clock }: Run, { starved, fault, backoff, shortfallSince }: Row): Backoff | undefined {
+    return starved && shortfallSince && !fault && backoff?.waitMs && backoff.until > clock.now() ? backoff : undefined;
 }
 
 function concludeGroup(run: Run, group: GroupState): void {

@@ -29,7 +29,7 @@ export function reconcile(run: Update, deployment?: string): Promise<void> {
         const [, tried] = await Promise.all([run.writer.awaitOperations(running), prepareAndBuy(run)]);
         if (running.length > 0) await buy(run, "own");
         for (const purpose of purposesOf(state).slice(1))
-            for (let pass = 0; pass < COVER_PASSES; pass++) if (!(await buy(run, purpose))) break;
+            for (let pass = 0; pass < COVER_PASSES; pass++) if (!(await buy(run, purpose, pass))) break;
         await createEmpty(run);
 
         await release(run);
@@ -64,6 +64,6 @@ async function prepareAndBuy(run: Update): Promise<Set<GroupState>> {
     return tried;
 }
 
-async function buy(run: Update, purpose: Purpose): Promise<boolean> {
-    return !run.state.paused && acquire(run, purpose);
+async function buy(run: Update, purpose: Purpose, pass = 0): Promise<boolean> {
+    return !run.state.paused && acquire(run, purpose, pass);
 }

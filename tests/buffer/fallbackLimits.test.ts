@@ -95,6 +95,52 @@ describe("the level of a size with fallbacks", () => {
         assert.deepEqual(mix(), [0, 0, 4]);
     });
 
+    for (const zone of [0, 1, 2]) {
+        it(`is met at the next tick when one instance is missing and zone ${zone + 1} of another region gets it`, async () => {
+            const { stack, set, mix, tickFor } = market({ [SKU]: 0, [`${SKU} ${FAR}`]: 0 }, { refusal: "immediate" });
+            await stack.up(buffer([pinned(1, { fallbacks: far, maxCount: 9 })]));
+            const before = stack.state.attemptCount;
+            await tickFor(15 * MINUTE, 5 * MINUTE);
+            assert.equal(stack.state.attemptCount - before, 3 * 4);
+            set({ [`${SKU} ${FAR}`]: [0, 0, 0].with(zone, 9) });
+            await tickFor(5 * MINUTE, 5 * MINUTE);
+            assert.deepEqual(mix(), [0, 0, 1]);
+        });
+    }
+
+    it("is not bought in the next zone while a purchase in one is in doubt", async () => {
+        const { azure, stack, set, mix, tickFor } = market(
+            { [SKU]: 0, [`${SKU} ${FAR}`]: 0 },
+            { refusal: "immediate" },
+        );
+        await stack.up(buffer([pinned(1, { fallbacks: far, maxCount: 9 })]));
+        set({ [`${SKU} ${FAR}`]: 9 });
+        const id = stack.placements[HUB].sizes[SKU].fallbacks[0].groupId;
+        let first;
+        azure.faults.add({ effect: "lose-reply", kind: "patchReservation", id, where: (call) => (first ??= call.id) });
+        azure.faults.add({
+            effect: "error",
+            status: 500,
+            kind: "getReservation",
+            where: (call) => call.id === first,
+            times: 99,
+        });
+        await tickFor(5 * MINUTE, 5 * MINUTE);
+        assert.deepEqual([mix(), stack.state.currentCount], [[0, 0, 1], 0]);
+        await tickFor(15 * MINUTE, 5 * MINUTE);
+        assert.deepEqual(mix(), [0, 0, 1]);
+    });
+
+    it("is looked for in no starved zone before its timeBackoff is over", async () => {
+        const { stack, tickFor } = market({ [SKU]: 0, [`${SKU} ${FAR}`]: 0 }, { refusal: "immediate" });
+        await stack.up(buffer([pinned(1, { fallbacks: far, timeBackoff: ["1h"], jitter: 0 })]));
+        const before = stack.state.attemptCount;
+        await tickFor(55 * MINUTE, 5 * MINUTE);
+        assert.equal(stack.state.attemptCount, before);
+        await tickFor(5 * MINUTE, 5 * MINUTE);
+        assert.equal(stack.state.attemptCount - before, 4);
+    });
+
     it("is looked for in every starved zone by ticks that are three hours apart", async () => {
         const { clock, stack, set, mix } = market({ [SKU]: 0, [`${SKU} ${FAR}`]: 0 });
         await stack.up(buffer([pinned(1, { fallbacks: far })]));
