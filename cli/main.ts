@@ -24,10 +24,10 @@ const cwdOption = (): Option =>
 const storeOption = (): Option =>
     new Option("--store <place>", "a folder or a table's URL, for the lease and the log (env: CAPACITY_BUFFER_STORE)");
 
+const command = (name: string, description: string): Command => program.command(name).description(description);
+
 function stackCommand(name: string, description: string): Command {
-    return program
-        .command(name)
-        .description(description)
+    return command(name, description)
         .addOption(stackOption("the Pulumi stack").makeOptionMandatory())
         .addOption(cwdOption())
         .option("--json", "print JSON instead of text");
@@ -58,9 +58,7 @@ stackCommand("tick", "run one cycle: refresh the buffers that are due, and top u
     .addOption(new Option("--print-samples", "hand the metrics to `run`, in a log line").hideHelp())
     .action(lazy(async () => (await import("./commands/tick.js")).tick));
 
-program
-    .command("run")
-    .description("tick now and then on a schedule, until stopped")
+command("run", "tick now and then on a schedule, until stopped")
     .addOption(stacksOption().makeOptionMandatory())
     .addOption(cwdOption())
     .addOption(storeOption())
@@ -70,9 +68,7 @@ program
     .option("--metrics-host <address>", "the address to serve them on (default: 127.0.0.1)")
     .action(lazy(async () => (await import("./commands/run.js")).run));
 
-program
-    .command("with-lease")
-    .description("run a command between two ticks, as in: with-lease -- pulumi up")
+command("with-lease", "run a command between two ticks, as in: with-lease -- pulumi up")
     .argument("<command...>")
     .addOption(stackOption("the Pulumi stack (default: the one that the command names, or the selected one)"))
     .addOption(cwdOption())
@@ -88,9 +84,7 @@ stackCommand("status", "show what each buffer held when it was last read, withou
     .option("--check", "exit with 2 if a buffer is not as declared, an alert is firing, or ticks have stopped")
     .action(lazy(async () => (await import("./commands/status.js")).status));
 
-program
-    .command("test-alert")
-    .description("send one firing and one resolved notice to every receiver, and say what each answered")
+command("test-alert", "send one firing and one resolved notice to every receiver, and say what each answered")
     .addOption(stackOption("the stack that the notices name"))
     .option("--json", "print JSON instead of text")
     .action(lazy(async () => (await import("./commands/testAlert.js")).testAlert));
@@ -105,9 +99,7 @@ stackCommand("log", "list attempts, observations, alerts and ticks, oldest first
     .option("--outcome <outcome>", "such as succeeded, capacity, failed or firing")
     .action(lazy(async () => (await import("./commands/log.js")).log));
 
-program
-    .command("report")
-    .description("write a page on what was held, used and spent, or a CSV or JSON for chargeback")
+command("report", "write a page on what was held, used and spent, or a CSV or JSON for chargeback")
     .addOption(stacksOption())
     .addOption(cwdOption())
     .addOption(storeOption())
@@ -126,9 +118,7 @@ program
     .option("--out <file>", "the file, or - for standard output (default: capacity-report.html or .csv)")
     .action(lazy(async () => (await import("./commands/report.js")).report));
 
-program
-    .command("discover")
-    .description("find what runs with no reservation and what is reserved and idle, with the Reader role only")
+command("discover", "find what runs with no reservation and what is reserved and idle, with the Reader role only")
     .option("--subscription <id...>", "scan these (default: all that the identity can see)")
     .option("--management-group <id...>", "scan the subscriptions under these, at any depth")
     .option("--location <region...>", "only these regions")
@@ -153,9 +143,10 @@ stackCommand("plan", "preview the stack, and say what would be bought or given b
     .addOption(new Option("--markdown", "print a comment for a pull request").conflicts("json"))
     .action(lazy(async () => (await import("./commands/plan.js")).plan));
 
-program
-    .command("placement")
-    .description("give a workload its reservation group, its own zone numbers and the free counts, from Azure alone")
+command(
+    "placement",
+    "give a workload its reservation group, its own zone numbers and the free counts, from Azure alone",
+)
     .option("--hub <id>", "the subscription that holds the buffer (default: the workload's)")
     .requiredOption("--resource-group <name>", "the buffer's resource group")
     .requiredOption("--buffer <name>", "the buffer's name")
@@ -169,9 +160,7 @@ program
     .addOption(new Option("--json", "the same as --format json").conflicts("format"))
     .action(lazy(async () => (await import("./commands/placement.js")).placement));
 
-program
-    .command("spot-cost")
-    .description("compare a fleet's monthly cost as regular VMs and as Spot VMs, in US dollars")
+command("spot-cost", "compare a fleet's monthly cost as regular VMs and as Spot VMs, in US dollars")
     .requiredOption("--count <number>", "VMs in the fleet")
     .option("--hours <number>", "hours that each VM runs in a month (default: 730)")
     .option("--sku <size>", "the VM size to look up, such as Standard_F8s_v2")
@@ -189,9 +178,7 @@ program
     .action(lazy(async () => (await import("./commands/spotCost.js")).spotCost));
 
 // The drainer reads its own flags, so that this command and the bundled file cannot differ.
-program
-    .command("drain")
-    .description("watch Azure's Scheduled Events, and drain this VM before it is evicted or restarted")
+command("drain", "watch Azure's Scheduled Events, and drain this VM before it is evicted or restarted")
     .helpOption(false)
     .allowUnknownOption()
     .allowExcessArguments()
@@ -199,16 +186,12 @@ program
         await (await import("../components/spot/drainer/daemon/command.js")).drainCommand(args);
     });
 
-program
-    .command("emulator")
-    .description("serve a local Azure on 127.0.0.1, to try buffers with no account and no bill")
+command("emulator", "serve a local Azure on 127.0.0.1, to try buffers with no account and no bill")
     .option("--port <number>", "the port to listen on", port)
     .option("--scenario <file>", "a JSON file with the regions, capacity and quota to start from")
     .action(lazy(async () => (await import("./commands/emulator.js")).emulator));
 
-program
-    .command("simulate")
-    .description("try a declaration against a market and a demand curve, on a virtual clock")
+command("simulate", "try a declaration against a market and a demand curve, on a virtual clock")
     .argument("<file>", "the buffer, the market and the demand, in YAML or JSON")
     .option("--seed <number>", "the same seed gives the same result", seed, 1)
     .option("--report <file>", "also write the page that `report` would, in HTML")

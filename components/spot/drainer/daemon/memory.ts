@@ -20,12 +20,8 @@ export interface Drain {
     stoppedUnits: string[];
 }
 
-interface Saved {
-    received: string[];
-    handled: string[];
-    acknowledged: string[];
-    drain?: Drain;
-}
+type List = (typeof LISTS)[number];
+type Saved = Record<List, string[]> & { drain?: Drain };
 
 const LISTS = ["received", "handled", "acknowledged"] as const;
 const KEPT_IDS = 200;
@@ -55,12 +51,12 @@ export class Memory {
         this.save();
     }
 
-    has(list: (typeof LISTS)[number], id: string): boolean {
+    has(list: List, id: string): boolean {
         return this.saved[list].includes(id);
     }
 
     /** Is written by the next save, together with what was done about it. */
-    add(list: (typeof LISTS)[number], id: string): void {
+    add(list: List, id: string): void {
         this.saved[list] = [...this.saved[list], id].slice(-KEPT_IDS);
     }
 
