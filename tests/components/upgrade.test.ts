@@ -12,7 +12,10 @@ import { HOSTING_OUTPUTS } from "./hosting";
 /** The inputs that Azure changes in place, and that a new release may therefore alter. */
 const UPDATABLE = { "azure-native:authorization:RoleDefinition": ["roleName"] };
 
-const HOSTING = [{}, { keyVaultApiVersion: "2026-02-01" }];
+/** The default of 0.1.0. Azure changes a job's schedule in place. */
+const schedule = "0 */15 * * * *";
+
+const HOSTING = [{ schedule }, { schedule, keyVaultApiVersion: "2026-02-01" }];
 
 for (const [release, hosting] of releases().flatMap((each) => HOSTING.map((args) => [each, args] as const))) {
     describe(`components that were deployed with ${release}, given ${JSON.stringify(hosting)}`, () => {
