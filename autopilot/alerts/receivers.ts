@@ -10,8 +10,8 @@ const TEAMS_WEBHOOK = "CAPACITY_BUFFER_TEAMS_WEBHOOK";
 const PAGERDUTY_KEY = "CAPACITY_BUFFER_PAGERDUTY_KEY";
 const PAGERDUTY_URL = "CAPACITY_BUFFER_PAGERDUTY_URL";
 
-/** The user's program does not get these. */
-export const SECRET_VARIABLES = [WEBHOOK, TEAMS_WEBHOOK, PAGERDUTY_KEY, PAGERDUTY_URL];
+/** The user's program does not get these. The Pushgateway's URL can hold a login. */
+export const SECRET_VARIABLES = [WEBHOOK, TEAMS_WEBHOOK, PAGERDUTY_KEY, PAGERDUTY_URL, "CAPACITY_BUFFER_PUSHGATEWAY"];
 
 export interface ReceiverSettings {
     /**

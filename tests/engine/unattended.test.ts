@@ -79,12 +79,14 @@ describe("a tick from an out-of-date checkout, on the real engine", function () 
     it("deletes no buffer that the checkout lacks, creates none, and still serves the others", async () => {
         const storage = azure.reservations().find(({ sku }) => sku === POOL.sku)!;
         azure.outside.resize(storage.id, 15);
-        await stack.program(declared("storage", POOL, 20) + declared("new", { sku: "Standard_D8s_v5" }, 1));
+        const blind = `if (process.env.CAPACITY_BUFFER_PUSHGATEWAY) throw new Error("The program sees the Pushgateway.");`;
+        await stack.program(blind + declared("storage", POOL, 20) + declared("new", { sku: "Standard_D8s_v5" }, 1));
         // A fall counts only once it has lasted, so the first look must be in the past.
         await stack.refresh();
         stack.elapse(10 * 60_000);
         hook.status = 500;
         stack.project.env.CAPACITY_BUFFER_WEBHOOK = hook.url;
+        stack.project.env.CAPACITY_BUFFER_PUSHGATEWAY = "no URL, so nothing is pushed";
         const { outcome, reason, buffers, alerts } = await stack.tick("--force");
 
         assert.equal(outcome, "failed");
