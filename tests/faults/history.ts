@@ -191,6 +191,8 @@ export class History {
         } else if (error instanceof Crashed && !isDeepStrictEqual(declared, oracle.deployed)) {
             oracle.interrupted = changedCounts ? "half-way" : (oracle.interrupted ?? "early");
         } else if (adopt && !declared.adopt?.includes(adopt)) {
+            // Reads can still show a group that was just destroyed, and the message says to run again then.
+            if (!azure.group(adopt)) this.hide(MINUTE);
             await this.adopt([adopt]);
         }
         if (!(error instanceof Crashed) || this.faultsStopped) return;
