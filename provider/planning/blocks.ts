@@ -20,11 +20,14 @@ export function nextBlock(probe: Probe, need: number, rows: number, blockSizes?:
     if (blockSizes) return blockSizes.find((block) => block <= need && block < (probe.refused ?? Infinity));
     if (probe.ceiling !== undefined) {
         if (probe.ceiling <= 1) return undefined;
-        return Math.min(need, 2 ** Math.floor(Math.log2(Math.max(1, (probe.ceiling - 1) / rows))));
+        const below = 2 ** Math.floor(Math.log2(Math.max(1, (probe.ceiling - 1) / rows)));
+        // In a starved pool a small lot is likelier than a large one, so blocks still grow by doubling.
+        return Math.min(need, below, probe.starved ? probe.gained + 1 : Infinity);
     }
-    if (!probe.starved) return need;
-    // One row doubles. Several grow more slowly, so that a small lot is spread among them.
-    return Math.min(need, rows === 1 ? probe.gained + 1 : Math.max(1, Math.floor(probe.gained / (2 * rows))));
+    // Capacity often comes back all at once and soon goes again, so a row that got its first instance asks for the rest.
+    if (!probe.starved || (rows === 1 && probe.gained > 0)) return need;
+    // Several rows grow slowly, so that a small lot is spread among them.
+    return Math.min(need, Math.max(1, Math.floor(probe.gained / (2 * rows))));
 }
 
 /** How many rows may ask at once. Each of them is refused if the hardware runs out, so this grows with success. */

@@ -31,7 +31,7 @@ describe("a refused increase that leaves the reservation Failed", () => {
             const { azure, stack, id } = await halfFull({ failedCapacity });
             azure.capacity.add(pool(), 2);
             await stack.tick();
-            assert.deepEqual(azure.calls.capacitiesAsked(id), [11, 13, 11, 12]);
+            assert.deepEqual(azure.calls.capacitiesAsked(id), [11, 20, 11, 13, 11, 12]);
             assert.equal(azure.reservation(id)?.state, "Succeeded");
         });
 
@@ -81,7 +81,7 @@ describe("a write whose end was not seen", () => {
             azure.calls.writes(id).filter(({ outcome }) => outcome !== "ok"),
             [],
         );
-        assert.deepEqual(azure.calls.capacitiesAsked(id), [11, 12, 14, 18, 20]);
+        assert.deepEqual(azure.calls.capacitiesAsked(id), [11, 12, 20]);
     });
 
     it("leaves groups that the next `up` takes back, if it was that of a first deployment", async () => {

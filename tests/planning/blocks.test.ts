@@ -23,7 +23,12 @@ describe("block sizes", () => {
         ["take one write with ample capacity", { need: 20, free: 99 }, [20]],
         ["descend by powers of two after a refusal", { need: 20, free: 13 }, [-20, -16, 8, 4, -2, 1]],
         ["cost one refusal in a drought", { need: 20, free: 0, starved: true }, [-1]],
-        ["double once a drought ends", { need: 20, free: 99, starved: true }, [1, 2, 4, 8, 5]],
+        ["take the rest at once when a drought ends", { need: 20, free: 99, starved: true }, [1, 19]],
+        [
+            "double where the rest is not to be had",
+            { need: 20, free: 7, starved: true },
+            [1, -19, 2, 4, -8, -4, -2, -1],
+        ],
         [
             "follow a declared ladder exactly",
             { need: 20, free: 13, blockSizes: [16, 8, 4, 2, 1] },
