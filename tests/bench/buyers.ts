@@ -29,6 +29,12 @@ export function product(declare: (wanted: number) => Record<string, unknown>): B
 
 export const oneRow = (timing = {}) => product((wanted) => buffer([pinned(wanted, timing)]));
 
+/**
+ * A tick tags its group before it buys, which takes this long on the emulator. The scripts ask at that same moment, so
+ * that both meet the same market. Their cadence is unchanged.
+ */
+const FIRST_WRITE_MS = 200;
+
 /** A script that sets one reservation's total, and is told whether Azure agreed. */
 function script(step: (setting: Setting, ask: (total: number) => Promise<boolean>) => Promise<unknown>): Buyer {
     return {
@@ -47,7 +53,7 @@ function script(step: (setting: Setting, ask: (total: number) => Promise<boolean
                         () => true,
                         () => false,
                     );
-            return () => step(setting, ask);
+            return () => setting.clock.advance(FIRST_WRITE_MS).then(() => step(setting, ask));
         },
     };
 }

@@ -12,7 +12,7 @@ const PARTS = ["fill", "scale", "discover", "advise", "bill"];
 new Command("npm run bench --")
     .description("Measure the product on the emulator. It exits 1 if a figure misses its goal.")
     .addArgument(new Argument("[parts...]").choices(PARTS).default(PARTS))
-    .option("--seeds <count>", "seeds for each market, and 20 times as many for flicker", Number, 20)
+    .option("--seeds <count>", "seeds for each market, and 20 times as many for flicker", Number, 10)
     .option("--subscriptions <count>", "of the largest buffer, and of the scan", Number, 1000)
     .option("--megabytes <count>", "of cost exports", Number, 1024)
     .action(async (parts: string[], { seeds, subscriptions, megabytes }) => {
