@@ -1,4 +1,6 @@
+import { subscriptionOf } from "../../provider/azure/ids";
 import type { Machines } from "../../provider/azure/inspection";
+import { workloadId } from "../model/workloads";
 import { profileShape } from "../resourceGraph/tables";
 import { get, type Route, unlessEmpty } from "./route";
 
@@ -34,11 +36,27 @@ export const inspectionRoutes: Route[] = [
 ];
 
 function vmShape(vm: Machines): object {
-    const properties = { hardwareProfile: { vmSize: vm.sku }, ...profileShape(vm.spot, vm.groupId) };
+    const properties = {
+        hardwareProfile: { vmSize: vm.sku },
+        ...profileShape(vm.ineligible === "spot", vm.groupId),
+        ...hostingShape(vm),
+    };
     return { id: vm.id, zones: unlessEmpty(vm.zones), properties };
 }
 
-function scaleSetShape({ id, sku, zones, count, spot, groupId }: Machines): object {
-    const properties = { orchestrationMode: "Uniform", virtualMachineProfile: profileShape(spot, groupId) };
+function scaleSetShape(set: Machines): object {
+    const { id, sku, zones, count, ineligible, groupId } = set;
+    const properties = {
+        orchestrationMode: "Uniform",
+        virtualMachineProfile: profileShape(ineligible === "spot", groupId),
+        ...hostingShape(set),
+    };
     return { id, zones: unlessEmpty(zones), sku: { name: sku, capacity: count }, properties };
+}
+
+function hostingShape({ id, ineligible }: Machines): object {
+    if (ineligible === undefined || ineligible === "spot") return {};
+    if (ineligible === "ultraDisk") return { additionalCapabilities: { ultraSSDEnabled: true } };
+    const key = ineligible === "dedicatedHost" ? "hostGroup" : ineligible;
+    return { [key]: { id: workloadId(subscriptionOf(id), `Microsoft.Compute/${key}s/one`) } };
 }

@@ -234,7 +234,7 @@ function machinesOf(vm: Vm): Machines & { location: string } {
     const groupId = groupNamedBy(vm);
     return {
         ...{ id, location, sku: size.name, zones: zone === undefined ? [] : [zone], count: 1 },
-        spot: workload.features?.includes("spot") ?? false,
+        ...(workload.features?.[0] && { ineligible: workload.features[0] }),
         ...(groupId && { groupId }),
     };
 }

@@ -22,9 +22,8 @@ export async function checkVms(
         }
         return [];
     };
-    // Spot VMs cannot use a reservation.
-    const isLoose = ({ sku, spot, groupId, count }: Machines): boolean =>
-        count > 0 && !spot && !groupId && declared(sku) !== undefined;
+    const isLoose = ({ sku, ineligible, groupId, count }: Machines): boolean =>
+        count > 0 && !ineligible && !groupId && declared(sku) !== undefined;
 
     const sets = answered(await exam.inspect((port, call) => port.listScaleSets(subscriptionId, location, call)));
     const listed = await exam.inspect((port, call) => port.listVms(subscriptionId, location, call));

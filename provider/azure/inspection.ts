@@ -23,7 +23,8 @@ export interface Machines {
     zones: string[];
     /** A scale set's count includes its deallocated instances. */
     count: number;
-    spot: boolean;
+    /** The first setting that keeps it off a reservation. */
+    ineligible?: "spot" | "availabilitySet" | "proximityPlacementGroup" | "dedicatedHost" | "ultraDisk";
     /** The reservation group that it names. */
     groupId?: string;
 }

@@ -208,6 +208,7 @@ describe("doctor", () => {
         azure.vms.deploy({ ...vm, sku: OTHER_SKU });
         azure.vms.deploy({ ...vm, location: "westeurope" });
         azure.vms.deallocate(azure.vms.deploy(vm));
+        azure.vms.deploy({ ...vm, features: ["availabilitySet"] });
         const { findings, text } = await doctor(buffer([pinned(4)], SHARED));
         assert.deepEqual(
             findings.map(({ severity, where }) => [severity, where]),

@@ -40,6 +40,23 @@ describe("the adapter for doctor's reads", () => {
         );
     });
 
+    it("reads what keeps a VM or a scale set off a reservation", async () => {
+        const azure = new Emulator();
+        const features = ["spot", "availabilitySet", "proximityPlacementGroup", "dedicatedHost", "ultraDisk"] as const;
+        for (const name of features) {
+            for (const scaleSet of [undefined, { name }])
+                azure.vms.deploy({ subscriptionId: HUB, location: "eastus", sku: SKU, features: [name], scaleSet });
+        }
+        const server = await azure.listen();
+        const port = adapterAt(server.url);
+        const lists = Promise.all([port.listVms(HUB, "eastus", call), port.listScaleSets(HUB, "eastus", call)]);
+        for (const list of await lists.finally(server.close))
+            assert.deepEqual(
+                list.map(({ ineligible }) => ineligible),
+                features,
+            );
+    });
+
     it("tells Spot and attached scale sets apart, and leaves Flexible ones to the list of VMs", async () => {
         const set = (id, properties) => ({ id, sku: { name: SKU, capacity: 3 }, properties });
         const value = [
@@ -53,11 +70,11 @@ describe("the adapter for doctor's reads", () => {
         const { url } = await serve(() => ({ body: { value } }));
         const sets = await adapterAt(url).listScaleSets(HUB, "eastus", call);
         assert.deepEqual(
-            sets.map(({ id, count, spot, groupId }) => [id, count, spot, groupId]),
+            sets.map(({ id, count, ineligible, groupId }) => [id, count, ineligible, groupId]),
             [
-                ["plain", 3, false, undefined],
-                ["spot", 3, true, undefined],
-                ["attached", 3, false, "g"],
+                ["plain", 3, undefined, undefined],
+                ["spot", 3, "spot", undefined],
+                ["attached", 3, undefined, "g"],
             ],
         );
     });

@@ -47,7 +47,7 @@ export function connectInspection(target: Target, env: NodeJS.ProcessEnv): Inspe
                 .filter(({ properties }) => !sameName(properties.orchestrationMode ?? "", "Flexible"))
                 .map(({ id, zones, sku, properties }) => ({
                     ...{ id, zones, sku: sku?.name ?? "", count: sku?.capacity ?? 0 },
-                    ...placed(properties.virtualMachineProfile ?? {}),
+                    ...placed({ ...properties, ...properties.virtualMachineProfile }),
                 }));
         },
     };
@@ -67,10 +67,21 @@ const PROFILE = z.object({
         .nullish(),
 });
 
+/** A VM has these beside its profile, and a scale set outside it. */
+const HOSTING = z.object({
+    availabilitySet: z.object({}).nullish(),
+    proximityPlacementGroup: z.object({}).nullish(),
+    host: z.object({}).nullish(),
+    hostGroup: z.object({}).nullish(),
+    additionalCapabilities: z.object({ ultraSSDEnabled: z.boolean().nullish() }).nullish(),
+});
+
 const VM = z.object({
     id: z.string(),
     zones: NAMES,
-    properties: PROFILE.extend({ hardwareProfile: z.object({ vmSize: z.string().nullish() }).nullish() }),
+    properties: PROFILE.extend(HOSTING.shape).extend({
+        hardwareProfile: z.object({ vmSize: z.string().nullish() }).nullish(),
+    }),
 });
 
 const POWER = z.object({
@@ -82,10 +93,17 @@ const SCALE_SET = z.object({
     id: z.string(),
     zones: NAMES,
     sku: z.object({ name: z.string().nullish(), capacity: z.number().nullish() }).nullish(),
-    properties: z.object({ orchestrationMode: z.string().nullish(), virtualMachineProfile: PROFILE.nullish() }),
+    properties: HOSTING.extend({ orchestrationMode: z.string().nullish(), virtualMachineProfile: PROFILE.nullish() }),
 });
 
-function placed({ priority, capacityReservation }: z.infer<typeof PROFILE>): Pick<Machines, "spot" | "groupId"> {
-    const groupId = capacityReservation?.capacityReservationGroup?.id;
-    return withoutUndefined({ spot: /^(spot|low)$/i.test(priority ?? ""), groupId: groupId || undefined });
+function placed(has: z.infer<typeof PROFILE> & z.infer<typeof HOSTING>): Pick<Machines, "ineligible" | "groupId"> {
+    const settings = [
+        ["spot", /^(spot|low)$/i.test(has.priority ?? "")],
+        ["availabilitySet", has.availabilitySet],
+        ["proximityPlacementGroup", has.proximityPlacementGroup],
+        ["dedicatedHost", has.host ?? has.hostGroup],
+        ["ultraDisk", has.additionalCapabilities?.ultraSSDEnabled],
+    ] as const;
+    const groupId = has.capacityReservation?.capacityReservationGroup?.id || undefined;
+    return withoutUndefined({ ineligible: settings.find(([, isSet]) => isSet)?.[0], groupId });
 }
