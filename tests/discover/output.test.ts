@@ -23,8 +23,8 @@ describe("discover: what it prints", () => {
             ["3 more, in --json: 6", "Total: 46"],
         );
         const page = pageIn(renderDiscoveryPage(discovery));
-        assert.match(page.rows[11], /^13 others \|  \| 26 \|/);
-        assert.match(page.rows[12], /^Total \|  \| 46 \|/);
+        assert.match(page.rows[11], /^13 others \| {2}\| 26 \|/);
+        assert.match(page.rows[12], /^Total \| {2}\| 46 \|/);
     });
 
     it("starts with what was not read and what costs money, and ends with doubts about single VMs", async () => {
