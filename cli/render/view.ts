@@ -22,11 +22,7 @@ export interface Table {
     rows: string[][];
 }
 
-interface Column<T> {
-    title: string;
-    numeric?: boolean;
-    cell: (item: T) => string | number | undefined;
-}
+type Column<T> = Table["columns"][number] & { cell: (item: T) => string | number | undefined };
 
 type Place = Pick<BufferRow, "subscriptionId" | "shard" | "sku" | "zone"> & { location?: string };
 
