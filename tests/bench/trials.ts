@@ -25,7 +25,7 @@ export const ONE_ROW: Record<string, Trial> = {
         buyer: { ...oneRow(), refusal: "polled-failed" },
         periodMs,
     },
-    "Release 0.1.0: every 15 minutes, with a backoff of 15 and 30": {
+    "Every 15 minutes, with a backoff of 15 and 30 as in release 0.1.0": {
         buyer: oneRow({ timeBackoff: ["15m", "30m"] }),
         periodMs: 15 * MINUTE,
     },
