@@ -103,7 +103,7 @@ describe("reading a cost export", () => {
     });
 
     it("reports progress over all files, in bytes as they are stored", async () => {
-        const contents = [Buffer.from(csv(Array(400).fill(ROWS[0]))), gzipSync(TEXT)];
+        const contents = [Buffer.from(csv(Array(1000).fill(ROWS[0]))), gzipSync(TEXT)];
         const seen: number[][] = [];
         await readExports(await Promise.all(contents.map(write)), (done, total) => seen.push([done, total]));
         const total = contents[0].length + contents[1].length;

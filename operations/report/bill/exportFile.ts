@@ -25,6 +25,9 @@ export interface ExportFile {
 const DELIMITERS = [",", ";", "\t", "|"];
 const HEADER_WITHIN = { records: 30, bytes: 2 ** 16 };
 
+/** Each read waits for another thread, which is slow on a busy machine. */
+const READ_BYTES = 2 ** 18;
+
 const LONGEST_ROW_MB = 1;
 const LINE_ENDS = ["\r\n", "\n", "\r"];
 const LINE_END = new RegExp(LINE_ENDS.join("|"), "g");
@@ -54,7 +57,7 @@ export async function withExportFile<T>(
     onBytes: (read: number) => void,
     work: (file: ExportFile) => Promise<T>,
 ): Promise<T> {
-    const source = createReadStream(path);
+    const source = createReadStream(path, { highWaterMark: READ_BYTES });
     try {
         const stored = await peek(source);
         const { head, chunks } = startsWith(stored.head, GZIP) ? await peek(gunzipped(stored.chunks)) : stored;

@@ -51,12 +51,12 @@ export function countOnce(
     };
 
     for (const group of table.groups()) {
-        const rows = rowsAt(group);
-        const { date } = rows[0]!;
-        if (rows.every((row) => row.date.file === date.file)) {
-            if (wanted(date.time)) rows.forEach(count);
+        const { date } = table.at(group[0]!);
+        if (group.every((index) => table.at(index).date.file === date.file)) {
+            if (wanted(date.time)) for (const index of group) count(table.at(index));
             continue;
         }
+        const rows = rowsAt(group);
         const present = sumsByFile(rows);
         for (const a of present) {
             for (const b of present) {

@@ -53,8 +53,10 @@ export class RowTable {
 
     /** The indexes of the rows, a group for each identity and time. */
     *groups(): Iterable<Uint32Array> {
-        const compare = (a: number, b: number): number =>
-            this.value(a, IDENTITY) - this.value(b, IDENTITY) || this.dateAt(a).time - this.dateAt(b).time;
+        // Sorting reads each key some 20 times, which is several times quicker from a flat array.
+        const identities = new Float64Array(this.length).map((_, index) => this.value(index, IDENTITY));
+        const times = identities.map((_, index) => this.dateAt(index).time);
+        const compare = (a: number, b: number): number => identities[a]! - identities[b]! || times[a]! - times[b]!;
         const order = new Uint32Array(this.length).map((_, index) => index).sort(compare);
         for (let start = 0, end = 1; start < order.length; end++) {
             if (end < order.length && compare(order[start]!, order[end]!) === 0) continue;
