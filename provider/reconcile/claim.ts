@@ -10,6 +10,7 @@ import { backOff, hasOwnTag } from "./run";
 import type { Update } from "./update";
 
 export const NOT_TAKEN_OVER = "The groups in adopt could not be taken over, so run it again.";
+const OUT_OF_TIME = "The run's deadline came first.";
 
 /**
  * For a `create` whose `adopt` names a group of another instance. In a `--replace` the engine deletes that instance
@@ -29,7 +30,7 @@ async function claimNamedGroup(run: Update): Promise<string | undefined> {
     const held = named.find(({ live }) => hasOwnTag(run, live));
     if (!held) {
         const unread = named.find(({ read }) => read !== "done");
-        return unread && (unread.record.fault?.message ?? "");
+        return unread && (unread.read ? (unread.record.fault?.message ?? "") : OUT_OF_TIME);
     }
     // What a `create` that died left has no former instance.
     if (groups.every(({ read, live }) => read === "done" && !ownTags(live?.tags ?? {}).claim)) return undefined;
@@ -39,7 +40,7 @@ async function claimNamedGroup(run: Update): Promise<string | undefined> {
     if (run.observed.trust === "doubted") return undefined;
     if (error && !(error.code === UNCONFIRMED && (await claimShows(run, held)))) return describeFault(error);
     state.claimedGroup = held.record.id;
-    return (await run.azure.pause(GROUP_LAG)) ? undefined : "The run's deadline came first.";
+    return (await run.azure.pause(GROUP_LAG)) ? undefined : OUT_OF_TIME;
 }
 
 /** Where no reply or poll says how the write ended, the group itself may. */

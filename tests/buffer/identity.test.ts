@@ -190,9 +190,9 @@ describe("a buffer's identity", () => {
             await stack.up(args);
             await clock.advance(HOUR);
             // The engine creates the new instance, and deletes the old one only if that succeeds.
-            const replace = () =>
+            const replace = (run = {}) =>
                 otherStack(stack)
-                    .up(args)
+                    .up(args, run)
                     .then(() => stack.destroy());
             return { azure, replace };
         }
@@ -207,6 +207,12 @@ describe("a buffer's identity", () => {
             const { azure, replace } = await deployed();
             azure.configure({ operationMs: 5000, pollNotFound: true });
             await replace();
+            assert.equal(azure.held(), 8);
+        });
+
+        it("names the deadline where that passes before the group is read", async () => {
+            const { azure, replace } = await deployed();
+            await assert.rejects(replace({ deadlineMs: 0 }), /could not be taken over.* deadline came first/);
             assert.equal(azure.held(), 8);
         });
 
