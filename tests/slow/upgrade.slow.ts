@@ -24,7 +24,6 @@ for (const release of releases()) {
             const { azure } = stack;
             const folder = join(RELEASES, release, store);
             const shown = readJson(folder, "shown.json");
-            const rows = shown.status.buffers.flatMap(({ rows }) => rows);
             const held = () => Object.fromEntries(azure.reservations().map(({ id, held }) => [id, held]));
             const writes: AppliedWrite[] = [];
             let tables: Azurite | undefined;
@@ -54,7 +53,12 @@ for (const release of releases()) {
 
             it("buys each shortfall once in a tick, in the same reservations, and releases nothing", async () => {
                 const expected = held();
-                for (const row of rows) expected[row.reservationId] = Math.max(row.currentCount, row.targetCount);
+                for (const { rows } of shown.status.buffers) {
+                    // A buffer with a fallback has one row of its first choice, which now has capacity for the rest.
+                    const covered = rows.reduce((sum, row) => sum + (row.weight ?? 0) * row.currentCount, 0);
+                    for (const row of rows.filter(({ fallbackFor }) => !fallbackFor))
+                        expected[row.reservationId] = Math.max(row.currentCount, row.targetCount - covered);
+                }
                 stack.elapse(7 * HOUR);
                 const { outcome, reason, alerts } = await stack.tick();
                 assert.deepEqual([outcome, held(), alerts], ["updated", expected, []], reason);
