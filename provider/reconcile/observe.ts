@@ -1,6 +1,6 @@
 import { classify, describeFault } from "../azure/errors";
 import { groupsIn } from "../azure/groups";
-import { nameOf, parseId, sameName } from "../azure/ids";
+import { nameOf, parseId, reservationId, sameName } from "../azure/ids";
 import { AzureError, type Group, type Reservation } from "../azure/port";
 import { findSize } from "../declaration/declaration";
 import { groupIdAt, holders, zoneMapIn, type GroupKey } from "../planning/layout";
@@ -15,6 +15,7 @@ import { GROUP_LAG, readsLag } from "./lag";
 import type { GroupState } from "./observed";
 import {
     fetchRow,
+    idOf,
     isStale,
     phaseOf,
     recordForeign,
@@ -78,8 +79,7 @@ async function observeGroup(run: Run, group: GroupState): Promise<void> {
         found = (await run.azure.pause(lag)) ? await fetchGroup() : readsLag();
     }
     if (found instanceof AzureError) return recordUnreadable(run, group, found);
-    const listed =
-        (found && (await run.azure.find((port, call) => port.listReservations(id, call), subscriptionId))) ?? [];
+    const listed = found ? await reservationsIn(run, group, found) : [];
     if (listed instanceof AzureError) return recordUnreadable(run, group, listed);
     if (found && !exists && !mayTake(run, group, found)) return recordTaken(run, group);
 
@@ -93,6 +93,26 @@ async function observeGroup(run: Run, group: GroupState): Promise<void> {
     for (const [row, live] of blocking) recordForeign(run, row, live);
     const rest = group.rows.filter((row) => !blocking.has(row) && (!row.unplaced || row.reservationId));
     await Promise.all(rest.map((row) => observeRow(run, row, found, own.get(row))));
+}
+
+/**
+ * A new reservation takes longer to show in the list than in a direct read. So one that a run created before it died
+ * is looked for by name. Those that the state knows are left to `observeRow`.
+ */
+async function reservationsIn(run: Run, group: GroupState, found: Group): Promise<Reservation[] | AzureError> {
+    const { id, subscriptionId } = group.record;
+    const listed = (await run.azure.find((port, call) => port.listReservations(id, call), subscriptionId)) ?? [];
+    if (listed instanceof AzureError) return listed;
+    const known = [...listed.map((live) => live.id), ...group.rows.flatMap((row) => row.reservationId ?? [])];
+    const expected = group.rows.filter((row) => !row.unplaced).map((row) => nameOf(idOf(run, row)).toLowerCase());
+    for (const name of new Set([...Object.keys(found.views ?? {}), ...expected])) {
+        if (known.some((each) => sameName(nameOf(each), name))) continue;
+        const unlisted = reservationId(id, name);
+        const live = await run.azure.find((port, call) => port.getReservation(unlisted, call), subscriptionId);
+        if (live instanceof AzureError) return live;
+        if (live) listed.push(live);
+    }
+    return listed;
 }
 
 function mayTake(run: Run, group: GroupState, found: Group): boolean {

@@ -30,6 +30,22 @@ describe("the level of a size with fallbacks", () => {
         assert.match(stack.state.rows[0].reason, /Another choice may already hold/);
     });
 
+    it("counts a killed run's new reservation that is not yet listed", async () => {
+        const { azure, stack, set, mix } = market({ [SKU]: 0, [BIG]: 2 }, { listLagMs: 2 * MINUTE });
+        await stack.up(buffer([pinned(6)]));
+        const declared = buffer([pinned(6, { fallbacks: big })]);
+        let isKilled = false;
+        azure.beforeCall(() => {
+            if (isKilled || mix()[1] < 2) return;
+            isKilled = true;
+            stack.crash();
+        });
+        await assert.rejects(stack.up(declared), /killed/);
+        set({ [SKU]: 99 });
+        await stack.up(declared);
+        assert.deepEqual(mix(), [2, 2, 0]);
+    });
+
     for (const [where, removed, held] of [
         ["in the buffer's region", big, [2, 2, 0]],
         ["in another region", far, [2, 0, 4]],
