@@ -59,7 +59,7 @@ describe("status", () => {
         const text = await shown(true);
         assert.match(text, /in eastus: .*; 2 arrived[^]*in eastus2: .*; 3 arrived/);
         for (const section of text.split(/latest writes|vCPU quota/))
-            assert.match(section, /│ Region[^]*│ eastus  │[^]*│ eastus2 │/);
+            assert.match(section, /│ Region[^]*│ eastus {2}│[^]*│ eastus2 │/);
 
         const { quota } = (await collect<any>(store.entries())).findLast(({ kind }) => kind === "observation");
         const totals = quota.filter(({ name }) => name === "cores");
