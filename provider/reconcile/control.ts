@@ -35,13 +35,9 @@ export function recordControlTags(run: Run): void {
         state.halted = undefined;
     }
 
-    for (const [, tags] of read) {
-        const deployment = numberedTag(tags.deployment);
-        if (deployment && deployment.number > state.deployment.revision) {
-            if (deployment.rest === state.deployment.digest) state.deployment.revision = deployment.number;
-            else state.halted ??= { kind: "interrupted", message: INTERRUPTED };
-        }
-    }
+    // Also where the tag names the state's own declaration: that run was undoing another, and died as well.
+    if (read.some(([, tags]) => (numberedTag(tags.deployment)?.number ?? 0) > state.deployment.revision))
+        state.halted ??= { kind: "interrupted", message: INTERRUPTED };
     const pending = read
         .flatMap(([, tags]) => numberedTag(tags.pending) ?? [])
         .filter(({ number }) => number > state.epoch);

@@ -85,6 +85,19 @@ describe("a level that falls from 40 to 10", () => {
         await stack.up();
         assert.deepEqual([azure.held(), stack.state.status], [10, "healthy"]);
     });
+
+    it("stays halted when the deployment that would undo a killed one is killed too", async () => {
+        const { azure, stack, tickFor } = await holding(balanced(40));
+        let stop = azure.onWrite(({ resource }) => resource === "reservation" && stack.crash());
+        await assert.rejects(stack.up(buffer([balanced(10, approval(10))])), Crashed);
+        stop();
+        stop = azure.onWrite(({ resource }) => resource === "reservation" && stack.crash());
+        await assert.rejects(stack.up(buffer([balanced(40)])), Crashed);
+        stop();
+        stack.cancel();
+        await tickFor(5 * HOUR);
+        assert.equal(stack.state.halted?.kind, "interrupted");
+    });
 });
 
 describe("capacity that is no longer declared", () => {
