@@ -37,8 +37,10 @@ export function conclude(run: Run): void {
         // It waits for quota and for no clock.
         if (!row.fault && row.backoff && isQuotaBlocked(state, row)) recordFault(row);
     }
-    for (const [row, [status, reason]] of plan(state, run.clock.now()).statuses())
-        recordDecision(row, { status, reason });
+    // A zone whose fault was just cleared can take over another's cover.
+    const { targets, statuses } = plan(state, run.clock.now());
+    for (const [row, [status, reason]] of statuses()) recordDecision(row, { status, reason });
+    for (const [row, target] of targets) recordDecision(row, target);
     Object.assign(state, totalsOf(state.rows));
 }
 
