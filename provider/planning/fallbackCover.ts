@@ -154,7 +154,9 @@ function growFirstChoice(shard: Shard): { growsTo: Map<Row, number>; waiting: Se
     const waiting = new Set<Row>();
     // Gaps can be fractions, and rounding each one up would pass the level.
     let leftForOwn = Math.ceil(gaps.total);
-    let leftForCover = leftForOwn;
+    // Cover is for the starved zones' gaps, since the other zones fill their own.
+    const ownGaps = first.map((row) => (row.starved ? 0 : Math.ceil(gaps.of([row]))));
+    let leftForCover = Math.max(0, leftForOwn - sum(ownGaps));
     for (const row of first.toSorted((a, b) => Number(isExhausted(a)) - Number(isExhausted(b)))) {
         const forItself = Math.min(Math.ceil(gaps.of([row])), leftForOwn);
         leftForOwn -= forItself;

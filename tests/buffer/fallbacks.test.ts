@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { plan } from "../../provider/planning/plan";
 import { DAY, HOUR, MINUTE } from "../../provider/runtime/clock";
 import { BIG, fallbacks, FAR, market, size, totals } from "./market";
 import { buffer, HUB, pinned, SKU, subscription } from "./world";
@@ -112,6 +113,18 @@ describe("fallbacks", () => {
         it.set({ [SKU]: [0, 50, 50] });
         await it.tickFor(3 * HOUR);
         assert.deepEqual(it.mix(), [10, 1, 0]);
+    });
+
+    it("count once when a zone fills its own gap and covers a starved one", async () => {
+        const { stack, clock } = market({ [SKU]: [3, 1, 0], [`${SKU} ${FAR}`]: [1, 0, 0] });
+        const zones = { zones: ["1", "2"], allowZoneRebalance: true, maxCount: 30 };
+        await stack.up(buffer([size(8, { ...zones, fallbacks: [{ location: FAR }] })]));
+        const [open] = stack.state.rows;
+        open.starved = undefined;
+        assert.deepEqual(
+            [stack.state.currentCount, plan(stack.state, clock.now()).purchases("cover").get(open)],
+            [5, 6],
+        );
     });
 
     it("keep headroom free over all choices", async () => {
