@@ -17,10 +17,10 @@ function afterMs(size: Size | undefined): number {
 
 /** Since when the row has needed no more than it does now. A peak restarts the wait for what it used. */
 export function spareOf(row: Row, targetCount: number, size: Size | undefined, now: number): Row["spare"] {
-    if (row.consumedCount === undefined) return row.spare;
-    const above = Math.max(targetCount, row.consumedCount);
-    if (held(row) <= above) return undefined;
     const steps = row.spare ?? [];
+    // While its use is unknown no wait begins, but a higher target still restarts one.
+    const above = Math.max(targetCount, row.consumedCount ?? steps.at(-1)?.above ?? Infinity);
+    if (held(row) <= above) return undefined;
     if (steps.at(-1)?.above === above) return steps;
     const since = steps.find((step) => step.above <= above)?.since ?? now;
     const all = [...steps.filter((step) => step.above > above), { since, above }];

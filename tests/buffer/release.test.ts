@@ -59,6 +59,20 @@ describe("a level that falls from 40 to 10", () => {
         assert.equal(azure.held(), 10);
     });
 
+    it("waits `after` again when the level was higher while use was unknown", async () => {
+        const { azure, stack, tickFor } = await holding(pinned(40));
+        const level = (count) => stack.up(buffer([pinned(count, approval(0, { after: "2h" }))]));
+        await level(10);
+        azure.configure({ missingInstanceView: true });
+        await level(40);
+        await tickFor(3 * HOUR);
+        azure.configure({ missingInstanceView: false });
+        await level(10);
+        assert.equal(azure.held(), 40);
+        await tickFor(3 * HOUR);
+        assert.equal(azure.held(), 10);
+    });
+
     it("releases maxPerHour in an hour, until the approval expires", async () => {
         const { azure, clock, stack, tickFor } = await holding(balanced(40));
         const expires = new Date(clock.now() + 3 * HOUR).toISOString();
