@@ -30,6 +30,13 @@ export function formatDuration(milliseconds: number): string {
     return Duration.fromMillis(milliseconds).shiftTo("hours", "minutes", "seconds").toISO();
 }
 
+/** Such as "1 day, 12 hours". What is no duration, such as the stand-in for a secret, stays as it is. */
+export function durationInWords(stored: string): string {
+    const duration = Duration.fromISO(stored, { locale: "en" });
+    if (!duration.isValid) return stored;
+    return duration.shiftTo("days", "hours", "minutes", "seconds").toHuman({ showZeros: false });
+}
+
 const parsed = new Map<string, number>();
 
 /** The length of a duration from a validated declaration. */

@@ -1,3 +1,4 @@
+import { durationInWords } from "../declaration/durations";
 import { sum } from "../planning/apportion";
 import { firstFew } from "../planning/collections";
 import { dollars, perMonth, type Peak } from "../planning/cost";
@@ -119,7 +120,7 @@ function sizeCost({ hourlyPrice, monthlyCost, monthlyChange, monthlyLevelChange 
 
 export function paceOf({ approval }: Pick<SizePlan, "approval">): string {
     const terms = [
-        approval?.after && `once spare for ${approval.after}`,
+        approval?.after && `once spare for ${durationInWords(approval.after)}`,
         approval?.maxPerHour && `at most ${approval.maxPerHour} an hour`,
     ].filter(Boolean);
     return terms.length > 0 ? ` ${terms.join(" and ")}` : "";

@@ -41,7 +41,7 @@ describe("the plan that a preview prints", () => {
         assert.match((await preview(buffer([pinned(3)]))).text, /target 3, keep 7 as surplus\. \$2,920 a month\./);
         assert.match(
             (await preview(buffer([pinned(3, approval(5, { after: "1d", maxPerHour: 2 }))]))).text,
-            /RELEASE 5 once spare for \w+ and at most 2 an hour, keep 2 as surplus\. \$1,460 a month \(-\$1,460\)/,
+            /RELEASE 5 once spare for 1 day and at most 2 an hour, keep 2 as surplus\. \$1,460 a month \(-\$1,460\)/,
         );
     });
 
