@@ -6,7 +6,7 @@ import { LEASE_MS } from "../../autopilot/lease/lease";
 import { seededRandom } from "../../emulator/random";
 import { HOUR, MINUTE, SECOND } from "../../provider/runtime/clock";
 import { Checker } from "../faults/checker";
-import type { Declared } from "../faults/declarations";
+import { isSameDeclaration, type Declared } from "../faults/declarations";
 import { type Breach, Oracle, type OperationKind } from "../faults/oracle";
 import { deleteNamed } from "../faults/operator";
 import { checkOutcome, gapToDeclared, needsAdopt } from "../faults/outcome";
@@ -175,7 +175,7 @@ class History {
             oracle.deployed = structuredClone(declared);
             oracle.interrupted = undefined;
             if (ended.ok) checkStranded(oracle, ended.output, "the output of up", operation.startedAt);
-        } else if (declared && ended.hit && !isDeepStrictEqual(declared, oracle.deployed)) {
+        } else if (declared && ended.hit && !isSameDeclaration(declared, oracle.deployed)) {
             oracle.interrupted = operation.changedCounts ? "half-way" : (oracle.interrupted ?? "early");
         } else if (kind === "destroy" && !stack.stored) {
             checkStranded(oracle, ended.output, "the output of destroy", operation.startedAt);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { DAY, HOUR } from "../../provider/runtime/clock";
 import { addFallbacks, editFallbacks } from "./fallbacks";
 import { randomQuota, type QuotaDeclared } from "./quota";
@@ -37,6 +38,13 @@ export type Declared = {
     allowDestroy?: boolean;
     tags?: Record<string, string>;
 };
+
+/** A switch that is off says the same as one that is left out. */
+export function isSameDeclaration(one?: Declared, other?: Declared): boolean {
+    const said = (declared = {}) =>
+        JSON.parse(JSON.stringify(declared, (_, value) => (value === false ? undefined : value)));
+    return isDeepStrictEqual(said(one), said(other));
+}
 
 export function randomDeclaration(world: World): Declared {
     const { rng, location } = world;

@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Alert } from "../../autopilot/alerts/alerts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../provider/runtime/clock";
 import { Crashed } from "../../emulator/simulation/simulatedStack";
 import { Checker } from "./checker";
-import { edited, randomDeclaration, type Declared } from "./declarations";
+import { edited, isSameDeclaration, randomDeclaration, type Declared } from "./declarations";
 import { fallbackEvents } from "./fallbacks";
 import { FaultInjector } from "./faultInjector";
 import * as incidents from "./incidents";
@@ -188,7 +187,7 @@ export class History {
             oracle.interrupted = undefined;
             if (!hindered && !("deadlineMs" in deadline))
                 checkStranded(oracle, this.output, "the output of up", startedAt);
-        } else if (error instanceof Crashed && !isDeepStrictEqual(declared, oracle.deployed)) {
+        } else if (error instanceof Crashed && !isSameDeclaration(declared, oracle.deployed)) {
             oracle.interrupted = changedCounts ? "half-way" : (oracle.interrupted ?? "early");
         } else if (adopt && !declared.adopt?.includes(adopt)) {
             // Reads can still show a group that was just destroyed, and the message says to run again then.

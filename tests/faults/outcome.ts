@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
 import { sum } from "../../provider/planning/apportion";
 import { NOT_TAKEN_OVER } from "../../provider/reconcile/claim";
 import { Refused } from "../../emulator/simulation/simulatedStack";
+import { isSameDeclaration } from "./declarations";
 import { sameSlot, shardOf, slotOf } from "./entitlement";
 import type { Oracle, Operation } from "./oracle";
 import { isAccessible, label } from "./outsiders";
@@ -37,7 +37,7 @@ export function checkOutcome(oracle: Oracle, operation: Operation, error: Error 
  */
 function couldNotCheck({ world, deployed }: Oracle, operation: Operation, error: Error): boolean {
     if (operation.kind === "tick" || operation.kind === "refresh" || operation.changedCounts) return false;
-    if (isDeepStrictEqual(operation.declared, deployed)) return false;
+    if (isSameDeclaration(operation.declared, deployed)) return false;
     const namesFault = (text: string): boolean => isHindered(world, operation) && /\(\w+\)/.test(text);
     if (error instanceof Refused) return error.failures.every(({ reason }) => namesFault(reason));
     if (deployed || !operation.declared?.adopt?.length || !error.message.includes(NOT_TAKEN_OVER)) return false;
