@@ -123,26 +123,36 @@ function spareIn({ own }: Shard, row: Row): number {
  */
 function countHeld(shard: Shard, buyer: number): Counted {
     const { backings, own, isReplaceable } = shard;
-    const gaps = firstChoiceGaps(shard);
     const kept = new Map<Row, number>();
-    const keep = ({ rows, backed, weight }: Backing, countOf: (row: Row) => number): void => {
-        const takers = rows.map((row) => ({ height: 0, wants: countOf(row) - (kept.get(row) ?? 0) }));
-        const counts = fillLowestFirst(gaps.toKeep(backed, weight), takers);
-        rows.forEach((row, index) => kept.set(row, (kept.get(row) ?? 0) + (counts[index] ?? 0)));
-        gaps.fill(backed, sum(counts) * weight);
-    };
     const spare = (row: Row): number => spareIn(shard, row);
     const inUse = (row: Row): number => Math.min(spare(row), Math.max(0, (row.consumedCount ?? Infinity) - own(row)));
+    const counted = ({ rank, weight }: Backing): typeof spare =>
+        rank <= buyer || !isReplaceable(weight) ? spare : inUse;
+    const notYetKept = (row: Row, countOf: typeof spare): number => countOf(row) - (kept.get(row) ?? 0);
+    // What can count for any zone must not take the place of what counts for one zone alone.
+    const heldInZone = (row: Row): number => {
+        const inZone = backings.filter(({ backed }) => backed.length === 1 && backed[0] === row);
+        return sum(inZone.flatMap((each) => each.rows.map((one) => each.weight * notYetKept(one, counted(each)))));
+    };
+
+    const gaps = firstChoiceGaps(shard, heldInZone);
+    const keep = ({ rows, backed, weight }: Backing, countOf: typeof spare): void => {
+        const takers = rows.map((row) => ({ height: 0, wants: notYetKept(row, countOf) }));
+        const counts = fillLowestFirst(gaps.toKeep(backed, weight), takers);
+        rows.forEach((row, index) => kept.set(row, (kept.get(row) ?? 0) + (counts[index] ?? 0)));
+        gaps.fill(backed, sum(counts) * weight, heldInZone);
+    };
     for (const backing of backings) keep(backing, inUse);
-    for (const backing of backings) if (backing.rank <= buyer || !isReplaceable(backing.weight)) keep(backing, spare);
+    for (const backing of backings) keep(backing, counted(backing));
     return { gaps, kept };
 }
 
 /** What the first choice's other zones hold for a starved one counts before any fallback. */
-function firstChoiceGaps({ first, own, zoneCover, isExhausted }: Shard): Gaps {
+function firstChoiceGaps({ first, own, zoneCover, isExhausted }: Shard, heldInZone: (row: Row) => number): Gaps {
     const exhaustedFirst = first.toSorted((a, b) => Number(isExhausted(b)) - Number(isExhausted(a)));
     const gaps = new Gaps(exhaustedFirst.map((row) => [row, Math.max(0, own(row) - held(row))]));
-    gaps.fill(first, sum(first.map((row) => Math.max(0, Math.min(zoneCover(row), held(row) - own(row))))));
+    const cover = sum(first.map((row) => Math.max(0, Math.min(zoneCover(row), held(row) - own(row)))));
+    gaps.fill(first, cover, heldInZone);
     return gaps;
 }
 

@@ -31,12 +31,15 @@ export class Gaps {
         return covering(Math.min(sumOf(this.direct, rows), this.total), weight);
     }
 
-    /** Fills these rows' gaps first. What is left over counts for the others, so the total is exact. */
-    fill(rows: Row[], amount: number): void {
+    /**
+     * Fills these rows' gaps first. What is left over counts for the others, so the total is exact.
+     * @param later The part of a row's gap that something else can fill, and that is therefore filled last.
+     */
+    fill(rows: Row[], amount: number, later?: (row: Row) => number): void {
         const all = [...this.open.keys()];
         const named = all.filter((row) => rows.includes(row));
-        take(this.direct, named, amount);
-        take(this.open, [...named, ...all], amount);
+        take(this.direct, named, take(this.direct, named, amount, later));
+        take(this.open, [...named, ...all], take(this.open, named, amount, later));
     }
 }
 
@@ -44,10 +47,13 @@ function sumOf(gaps: Map<Row, number>, rows: Row[]): number {
     return rounded(sum(rows.map((row) => gaps.get(row) ?? 0)));
 }
 
-function take(gaps: Map<Row, number>, rows: Row[], amount: number): void {
+/** Returns what is left of the amount. */
+function take(gaps: Map<Row, number>, rows: Row[], amount: number, leaving?: (row: Row) => number): number {
     for (const row of rows) {
         const gap = gaps.get(row) ?? 0;
-        gaps.set(row, rounded(Math.max(0, gap - amount)));
-        amount = Math.max(0, amount - gap);
+        const taken = Math.min(amount, Math.max(0, gap - (leaving?.(row) ?? 0)));
+        gaps.set(row, rounded(gap - taken));
+        amount -= taken;
     }
+    return amount;
 }

@@ -127,6 +127,23 @@ describe("fallbacks", () => {
         );
     });
 
+    it("count another region's VMs for the zone whose own fallback holds too little", async () => {
+        const it = market({ [SKU]: 0, [BIG]: [2, 0, 0], [`${SKU} ${FAR}`]: [4, 0, 0] });
+        await it.stack.up(buffer([size(8, { zones: ["1", "2"], maxCount: 30 })]));
+        assert.deepEqual(it.mix(), [0, 2, 4]);
+        const { groupId } = it.stack.placements[HUB].sizes[SKU].fallbacks[1];
+        it.azure.vms.deploy({ subscriptionId: HUB, groupId, sku: SKU, zone: "1", count: 4 });
+        it.set({ [SKU]: 99, [BIG]: 99 });
+        await it.tickFor(DAY);
+        assert.deepEqual(
+            [it.mix(), totals(it.stack)],
+            [
+                [0, 2, 4],
+                ["healthy", 8, 0, 8],
+            ],
+        );
+    });
+
     it("keep headroom free over all choices", async () => {
         const it = market({ [SKU]: 0 });
         await it.stack.up(buffer([pinned(4, { fallbacks, bufferMode: "free-headroom", maxCount: 20 })]));
