@@ -138,11 +138,11 @@ function unshared({ sharingNotes = [], unsharedCount }: BufferSnapshot): Finding
 
 function stranded({ stranded, strandedNotes }: BufferSnapshot): Finding | undefined {
     if (stranded.length === 0) return undefined;
-    const extent = [...groupBy(stranded, sizeKey)].map(
-        ([key, found]) => [key, Math.max(1, sum(found.map(({ count }) => count)))] as const,
+    const extent = [...groupBy(stranded, ({ location, sku = "unread" }) => sizeKey({ location, sku }))].map(
+        ([key, found]) => [key, Math.max(1, sum(found.map(({ count = 1 }) => count)))] as const,
     );
     const groups = [...new Set(stranded.map(({ id }) => groupIdOf(id)))];
-    const summary = stranded.length > 1 ? [`${stranded.length} reservations are in ${groups.join(", ")}.`] : [];
+    const summary = stranded.length > 1 ? [`The reservations are in ${groups.join(", ")}.`] : [];
     return { message: [...summary, ...strandedNotes].join(" "), extent: Object.fromEntries(extent) };
 }
 

@@ -114,12 +114,14 @@ async function updateStranded(run: Run, own: Group[]): Promise<boolean> {
                 allRead = false;
                 return before.filter((entry) => groupIdOf(entry.id) === id);
             };
+            const unreadable = (): Stranded[] =>
+                nonEmpty(earlier()) ?? own.filter((one) => sameName(one.id, id)).map(describeUnread);
             if (!hasTime(run)) return earlier();
             const group = await run.azure.find((port, call) => port.getGroup(id, call), subscriptionOf(id));
-            if (group instanceof AzureError) return earlier();
+            if (group instanceof AzureError) return unreadable();
             if (!hasOwnTag(run, group)) return [];
             const listed = await run.azure.find((port, call) => port.listReservations(id, call), subscriptionOf(id));
-            if (listed instanceof AzureError) return earlier();
+            if (listed instanceof AzureError) return unreadable();
             const billed = (listed ?? []).filter((live) => live.capacity > 0 && hasOwnTag(run, live));
             return Promise.all(billed.map((live) => describe(run, id, live)));
         }),
@@ -127,6 +129,11 @@ async function updateStranded(run: Run, own: Group[]): Promise<boolean> {
     const stranded = lists.flat().sort((a, b) => (a.id < b.id ? -1 : 1));
     state.stranded = nonEmpty(stranded);
     return allRead;
+}
+
+function describeUnread(group: Group): Stranded {
+    const id = group.id.toLowerCase();
+    return { id, location: group.location.toLowerCase(), command: `az resource show --ids "${id}"` };
 }
 
 async function describe({ azure, state }: Run, group: string, live: Reservation): Promise<Stranded> {

@@ -141,13 +141,14 @@ export interface GroupRecord extends GroupKey {
 
 /** A reservation that carries the buffer's owner tag where the buffer does not manage it. It is named, and never written. */
 export interface Stranded {
+    /** A reservation, or a group that could not be read. Such a group has no `sku` and no `count`. */
     id: string;
     location: string;
-    sku: string;
-    count: number;
+    sku?: string;
+    count?: number;
     /** Dollars. Absent if the price is unknown. */
     monthlyCost?: number;
-    /** The command that deletes the reservation. */
+    /** The command that deletes the reservation, or shows the group. */
     command: string;
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Crashed } from "../../emulator";
-import { HOUR, MINUTE, SECOND } from "../../provider/runtime/clock";
+import { DAY, HOUR, MINUTE, SECOND } from "../../provider/runtime/clock";
 import { buffer, HUB, pinned, pool, SKU, subscription, world } from "./world";
 
 /** Kills the run at its first call after Azure has come to hold this many. */
@@ -131,6 +131,26 @@ describe("what a killed deployment bought where the declaration no longer is", (
             await it.clock.advance(MINUTE);
             await it.stack.up();
             assert.equal(it.stack.state.stranded, undefined);
+        });
+    }
+
+    for (const kind of ["getGroup", "listReservations"]) {
+        it(`is named by its group while ${kind} is forbidden there, and counted afterwards`, async () => {
+            const it = world();
+            await killAt(it, 5, () => it.stack.up(buffer([pinned(5)])));
+            const id = it.azure.groups()[0].id.toLowerCase();
+            it.azure.faults.add({ kind, id, effect: "error", status: 403, times: Infinity });
+            await it.stack.up(buffer([pinned(5)], { resourceGroupName: "other" }));
+            await it.tickFor(3 * DAY);
+            it.printed.length = 0;
+            await it.stack.up();
+            assert.ok(it.printed.some((line) => line.includes(`could not be read`) && line.includes(id)));
+            it.azure.faults.clear();
+            await it.stack.up();
+            assert.deepEqual(
+                it.stack.state.stranded.map(({ count }) => count),
+                [5],
+            );
         });
     }
 
