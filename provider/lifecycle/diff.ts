@@ -1,7 +1,7 @@
 import { AzureError } from "../azure/port";
 import { SECOND } from "../runtime/clock";
 import { hasWork } from "../planning/due";
-import { controlGroups } from "../planning/rows";
+import { controlGroups, workingControlGroups } from "../planning/rows";
 import { numberedTag, ownTags } from "../planning/tags";
 import { startRun } from "../reconcile/run";
 import { findsUntracked, isSearchOpen, isSearchUnconfirmed, isUnsearched } from "../reconcile/search";
@@ -29,7 +29,8 @@ async function followsKilledRun(host: Host, state: BufferState): Promise<boolean
             const revision = numberedTag(ownTags(live.tags).deployment)?.number ?? 0;
             return isUnsearched({ record, live }) || revision > state.deployment.revision;
         });
-        const untracked = isSearchUnconfirmed(state) ? [findsUntracked(startRun(deps, withoutUndefined(state)))] : [];
+        const mayLackTags = isSearchUnconfirmed(state) || workingControlGroups(state).length === 0;
+        const untracked = mayLackTags ? [findsUntracked(startRun(deps, withoutUndefined(state)))] : [];
         return Promise.all([...tagged, ...untracked].map((sign) => sign.then((found) => (killed ||= found))));
     });
     return killed;

@@ -80,6 +80,11 @@ export function controlGroups({ groups, claimedGroup }: BufferState): GroupRecor
     return [...new Set([...claimed, ...readable.filter((group) => !group.fault)])].slice(0, 2);
 }
 
+/** The control groups on which the next run can expect to find this run's tags. */
+export function workingControlGroups(state: BufferState): GroupRecord[] {
+    return controlGroups(state).filter((group) => !group.fault);
+}
+
 /** A row as messages name it. */
 export function describeRow(state: Pick<BufferState, "placedIn">, row: Row): string {
     const zone = row.zone === undefined ? "" : ` in zone ${row.zone}`;

@@ -1,6 +1,6 @@
 import { classify } from "../azure/errors";
 import { UNCONFIRMED, type Request } from "../azure/gateway";
-import type { Accepted, AzureError, NewGroup, Tags } from "../azure/port";
+import { AzureError, type Accepted, type NewGroup, type Tags } from "../azure/port";
 import { cached } from "../cached";
 import { SECOND } from "../runtime/clock";
 import { addingTag, mergeTags, ownTags, runTagIn, type OwnTags } from "../planning/tags";
@@ -12,6 +12,8 @@ import { groupTags, hasWantedTags, recordStoredTags } from "./wantedTags";
 
 /** Covers a request of the killed run that was still on its way. */
 const MARGIN = 5 * SECOND;
+
+const NOT_ANNOUNCED = "The buffer's existing groups could not be tagged, so new ones are left to the next run.";
 
 /**
  * Every write to a group, and the `run` tag that comes before any write in one.
@@ -62,6 +64,23 @@ export class GroupWriter {
         return isDoubted() ? readsLag() : error;
     }
 
+    /**
+     * Gives the reason if a group may not be created: were the run killed, no control group would lead the next one
+     * to it. Once the state has recorded their faults, a person's `up` searches instead, and the group can be created.
+     */
+    async announce(group: GroupState): Promise<AzureError | undefined> {
+        const { run } = this;
+        const error = await this.mark(group);
+        const controls = run.observed.workingControlGroups.filter(({ record }) => record.exists);
+        if (error || controls.length === 0 || controls.some(({ record }) => record.runTag === this.tag)) return error;
+        const untagged = new AzureError(0, UNCONFIRMED, NOT_ANNOUNCED);
+        for (const control of controls) {
+            const cause = (await this.marks.get(control)) ?? untagged;
+            if (!control.record.fault) backOff(run, control.record, cause);
+        }
+        return untagged;
+    }
+
     /** For a decision that rests on groups which may not be written themselves. */
     checkReads(groups: GroupState[]): Promise<void> {
         return eachInTime(this.run, groups, async (group) => {
@@ -69,7 +88,7 @@ export class GroupWriter {
         });
     }
 
-    /** The caller has marked the group, which checks that it is missing. */
+    /** The caller has announced the group, which checks that it is missing. */
     async create(group: GroupState, fields: Omit<NewGroup, "tags">): Promise<AzureError | undefined> {
         const { run } = this;
         const { record } = group;

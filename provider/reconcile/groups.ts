@@ -58,7 +58,7 @@ async function prepareGroup(run: Update, group: GroupState, waiting: Set<Row>, t
 async function createGroup(run: Update, group: GroupState): Promise<AzureError | undefined> {
     const { record } = group;
     const { subscriptionId } = record;
-    const failure = (await run.groupWriter.mark(group)) ?? (await createResourceGroup(run, group));
+    const failure = (await run.groupWriter.announce(group)) ?? (await createResourceGroup(run, group));
     if (failure) return failure;
     // Zones cannot be added to a group later, and a multi-zone scale set needs them all in one.
     const zones =

@@ -1,7 +1,7 @@
 import type { Group, Tags } from "../azure/port";
 import { groupBy } from "../planning/collections";
 import { isClosed, mostHeld } from "../planning/goals";
-import { controlGroups, groupKeyOf, keyText, rowKey } from "../planning/rows";
+import { controlGroups, groupKeyOf, keyText, rowKey, workingControlGroups } from "../planning/rows";
 import { quotaKey } from "../state/quotaRecord";
 import type { Adding } from "../planning/tags";
 import type { BufferState, GroupRecord, Row } from "../state/state";
@@ -33,6 +33,8 @@ export class Observed {
     readonly fallen = new Set<Row>();
     /** Those of which only the reservation's tag, and not yet the saved state, says which size they count toward. */
     readonly recovered = new Set<Row>();
+    /** By the saved state. If this run is killed, the next one looks for its tags on these. */
+    readonly workingControlGroups: GroupState[];
     private readonly byKey: Map<string, GroupState>;
     /** The rows that were read, with their reservations' tags. */
     private readonly tags = new Map<Row, Tags | undefined>();
@@ -58,6 +60,7 @@ export class Observed {
         );
         const refused = state.rows.filter((row) => row.fault?.kind === "quota");
         this.refusedForQuota = groupBy(refused, quotaKey);
+        this.workingControlGroups = workingControlGroups(state).flatMap((record) => this.group(keyText(record)) ?? []);
         this.addedSubscriptions = new Set(state.search?.subscriptions);
         this.addedRegions = new Set(state.search?.regions);
         for (const group of state.groups) if (!group.exists) this.recordAddingGroup(group);

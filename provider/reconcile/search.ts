@@ -50,7 +50,8 @@ export async function search(run: Run): Promise<void> {
     const announced = unknown.map(({ live }) => taggedAdding(ownTags(live?.tags ?? {})));
     const isNews = run.creating || run.observed.trust === "fresh" || unknown.length > 0;
     const { at = 0, waitMs = DAY, subscriptions = [], regions = [] } = state.search ?? {};
-    const isAsked = !context.unattended && (isSearchOpen(state) || isSearchUnconfirmed(state));
+    const mayLackTags = run.observed.workingControlGroups.length === 0;
+    const isAsked = !context.unattended && (isSearchOpen(state) || isSearchUnconfirmed(state) || mayLackTags);
     if (!isNews && !isAsked && !reached(at, waitMs, clock.now(), context)) return;
     const mayLag = isNews || (isSearchUnconfirmed(state) && clock.now() < at - FIRST_WAIT + 2 * GROUP_LAG);
 

@@ -106,6 +106,40 @@ describe("what a killed deployment bought where the declaration no longer is", (
         });
     }
 
+    for (const fault of [{ status: 429, retryAfterMs: HOUR }, { status: 403 }, { status: 403, access: undefined }]) {
+        it(`is named where the only other group met ${JSON.stringify(fault)}, which delays a newcomer by one run`, async () => {
+            const it = world();
+            await it.stack.up(placed(A));
+            await it.tickFor(DAY);
+            it.azure.faults.add({
+                id: it.azure.groups()[0].id,
+                effect: "error",
+                access: "write",
+                times: Infinity,
+                ...fault,
+            });
+            await it.stack.up(placed(A, B));
+            assert.equal(it.azure.held(), 5);
+            assert.match(it.printed.join(), /new ones are left to the next run/);
+            await killAt(it, 10, () => it.stack.up(placed(A, B)));
+            it.azure.faults.clear();
+            await it.clock.advance(HOUR);
+            await it.stack.up(placed(A));
+            const { currentCount, stranded = [] } = it.stack.state;
+            assert.equal(currentCount + (stranded[0]?.count ?? 0), 10);
+        });
+    }
+
+    it("is no reason to put off a group that was deleted in Azure", async () => {
+        const { azure, stack, clock } = world();
+        await stack.up(placed(A));
+        azure.outside.delete(azure.reservations()[0].id);
+        await clock.advance(HOUR);
+        azure.outside.delete(azure.groups()[0].id);
+        await stack.up(placed(A, B));
+        assert.equal(azure.held(), 10);
+    });
+
     for (const edit of [{ resourceGroupName: "other" }, { location: "westeurope" }, { subscriptionId: B }]) {
         it(`is named with its cost and a command, before more is bought, after ${Object.keys(edit)} was edited`, async () => {
             const it = world();
