@@ -4,7 +4,7 @@ import { hasWork } from "../planning/due";
 import { controlGroups, workingControlGroups } from "../planning/rows";
 import { numberedTag, ownTags } from "../planning/tags";
 import { startRun } from "../reconcile/run";
-import { findsUntracked, isSearchOpen, isSearchUnconfirmed, isUnsearched } from "../reconcile/search";
+import { findsRefilled, findsUntracked, isSearchOpen, isSearchUnconfirmed, isUnsearched } from "../reconcile/search";
 import { withoutUndefined, type BufferInputs, type BufferState } from "../state/state";
 import { briefly, type Host } from "../runtime/host";
 import { differences, INPUT_NAMES } from "../state/inputs";
@@ -30,7 +30,8 @@ async function followsKilledRun(host: Host, state: BufferState): Promise<boolean
             return isUnsearched({ record, live }) || revision > state.deployment.revision;
         });
         const mayLackTags = isSearchUnconfirmed(state) || workingControlGroups(state).length === 0;
-        const untracked = mayLackTags ? [findsUntracked(startRun(deps, withoutUndefined(state)))] : [];
+        const finders = [mayLackTags && findsUntracked, state.search?.emptyGroups && findsRefilled];
+        const untracked = finders.flatMap((finds) => (finds ? finds(startRun(deps, withoutUndefined(state))) : []));
         return Promise.all([...tagged, ...untracked].map((sign) => sign.then((found) => (killed ||= found))));
     });
     return killed;

@@ -43,6 +43,12 @@ export async function findsUntracked(run: Run): Promise<boolean> {
     return groups.some((group) => !run.state.groups.some(({ id }) => sameName(id, group.id)));
 }
 
+/** Whether someone has filled an untracked group that the latest search found empty. It changes nothing. */
+export async function findsRefilled(run: Run): Promise<boolean> {
+    const lists = (run.state.search?.emptyGroups ?? []).map((id) => billedIn(run, id));
+    return (await Promise.all(lists)).some((billed) => Array.isArray(billed) && billed.length > 0);
+}
+
 /** Follows on the run's reads. It makes no call unless they show a run that died, or a search is due. */
 export async function search(run: Run): Promise<void> {
     const { state, context, clock } = run;
@@ -51,7 +57,8 @@ export async function search(run: Run): Promise<void> {
     const isNews = run.creating || run.observed.trust === "fresh" || unknown.length > 0;
     const { at = 0, waitMs = DAY, subscriptions = [], regions = [] } = state.search ?? {};
     const mayLackTags = run.observed.workingControlGroups.length === 0;
-    const isAsked = !context.unattended && (isSearchOpen(state) || isSearchUnconfirmed(state) || mayLackTags);
+    const isUnsure = isSearchUnconfirmed(state) || mayLackTags || state.search?.emptyGroups !== undefined;
+    const isAsked = !context.unattended && (isSearchOpen(state) || isUnsure);
     if (!isNews && !isAsked && !reached(at, waitMs, clock.now(), context)) return;
     const mayLag = isNews || (isSearchUnconfirmed(state) && clock.now() < at - FIRST_WAIT + 2 * GROUP_LAG);
 
@@ -63,6 +70,7 @@ export async function search(run: Run): Promise<void> {
     const found = groups.flatMap((group) => (known.has(subscriptionOf(group.id)) && trackIfOwn(run, group)) || []);
     await observe(run, found);
     const isNamed = await updateStranded(run, groups);
+    const seen = new Set([...state.groups, ...(state.stranded ?? [])].map(({ id }) => groupIdOf(id).toLowerCase()));
 
     for (const { record, live } of unknown) record.searchedRunTag = runTagIn(live);
     const incomplete = failed || !isNamed || undefined;
@@ -72,6 +80,12 @@ export async function search(run: Run): Promise<void> {
         at: clock.now() + nextMs,
         waitMs: nextMs,
         incomplete,
+        emptyGroups: nonEmpty(
+            groups
+                .map(({ id }) => id.toLowerCase())
+                .filter((id) => !seen.has(id))
+                .sort(),
+        ),
         subscriptions: nonEmpty(open),
         regions: open.length > 0 && suspectedRegions.length > 0 ? suspectedRegions : undefined,
     };
@@ -121,15 +135,20 @@ async function updateStranded(run: Run, own: Group[]): Promise<boolean> {
             const group = await run.azure.find((port, call) => port.getGroup(id, call), subscriptionOf(id));
             if (group instanceof AzureError) return unreadable();
             if (!hasOwnTag(run, group)) return [];
-            const listed = await run.azure.find((port, call) => port.listReservations(id, call), subscriptionOf(id));
-            if (listed instanceof AzureError) return unreadable();
-            const billed = (listed ?? []).filter((live) => live.capacity > 0 && hasOwnTag(run, live));
+            const billed = await billedIn(run, id);
+            if (billed instanceof AzureError) return unreadable();
             return Promise.all(billed.map((live) => describe(run, id, live)));
         }),
     );
     const stranded = lists.flat().sort((a, b) => (a.id < b.id ? -1 : 1));
     state.stranded = nonEmpty(stranded);
     return allRead;
+}
+
+async function billedIn(run: Run, group: string): Promise<Reservation[] | AzureError> {
+    const listed = await run.azure.find((port, call) => port.listReservations(group, call), subscriptionOf(group));
+    if (listed instanceof AzureError) return listed;
+    return (listed ?? []).filter((live) => live.capacity > 0 && hasOwnTag(run, live));
 }
 
 function describeUnread(group: Group): Stranded {

@@ -267,7 +267,15 @@ export interface BufferRecord {
     /** Teams with a management group that the last member check could not read. */
     unreadTeams?: string[];
     /** When to look again for groups that the state does not track, and the subscriptions and regions that may have some. */
-    search?: { at: number; waitMs: number; incomplete?: true; subscriptions?: string[]; regions?: string[] };
+    search?: {
+        at: number;
+        waitMs: number;
+        incomplete?: true;
+        subscriptions?: string[];
+        regions?: string[];
+        /** Untracked groups with the buffer's tag that held nothing. */
+        emptyGroups?: string[];
+    };
     stranded?: Stranded[];
     /** The member check found something that the layout lacks. */
     layoutOutdated?: true;

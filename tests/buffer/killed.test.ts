@@ -188,6 +188,19 @@ describe("what a killed deployment bought where the declaration no longer is", (
         });
     }
 
+    it("is named by an unchanged deployment once someone has filled what was left empty", async () => {
+        const it = world();
+        await it.stack.up(buffer([pinned(0)]));
+        const [{ id }] = it.azure.reservations();
+        it.stack.stored = undefined;
+        await it.stack.up(buffer([pinned(5)], { resourceGroupName: "other" }));
+        await it.tickFor(3 * DAY);
+        assert.equal(await it.stack.up(), "unchanged");
+        it.azure.outside.resize(id, 7);
+        await it.stack.up();
+        assert.match(it.printed.join(), /7 of \w+ in eastus, .* carry this buffer's tag/);
+    });
+
     it("is named by an unchanged deployment if reads did not show it at the rerun", async () => {
         const it = world({ readLagMs: MINUTE });
         await killAt(it, 5, () => it.stack.up(buffer([pinned(5)])));
