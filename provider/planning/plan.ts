@@ -21,7 +21,7 @@ export interface Plan {
      * @param trusted Whether a row's count and use are certain, where the caller knows more than the state.
      */
     releases(trusted?: (row: Row) => boolean): Map<Row, number>;
-    statuses(): Map<Row, Verdict>;
+    statuses: () => Map<Row, Verdict>;
 }
 
 /** Decides, and changes nothing. A run carries out what this says, and a preview prints it. */
