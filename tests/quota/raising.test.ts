@@ -35,6 +35,20 @@ describe("raising the quota", () => {
         assert.deepEqual([asked(), calls("listQuotaRequests")], [[130], []]);
     });
 
+    it("files nothing in a tick straight after a killed deployment that reads do not show yet", async () => {
+        const { azure, stack, clock, asked } = limitedTo(100, { readLagMs: MINUTE });
+        await stack.up(raising());
+        azure.vms.deploy({ subscriptionId: HUB, location: "eastus", sku: SKU, count: 2 });
+        await clock.advance(5 * HOUR);
+        const remove = azure.beforeCall(() => void (azure.held() < 10 && stack.crash()));
+        const sizes = [pinned(9, { scaleDown: { floor: 0, reason: "The project has ended." } })];
+        await assert.rejects(stack.up({ ...raising(), sizes }), Crashed);
+        remove();
+        stack.cancel();
+        await stack.tick();
+        assert.deepEqual([asked(), stack.state.halted?.kind], [[], "interrupted"]);
+    });
+
     it("stops at maxVcpus, and says so", async () => {
         const { stack, tickFor, asked } = limitedTo(40);
         await stack.up(raising({ maxVcpus: 64 }));

@@ -16,6 +16,9 @@ export async function raiseQuota(run: Update): Promise<void> {
     run.quotaUse.countPurchases();
     const due = quotasToRaise(state, clock.now(), context, context.forced || !context.unattended);
     if (due.length === 0) return;
+    // Reads may not yet show a deployment that was killed, after which a tick files nothing.
+    if (context.unattended) await run.groupWriter.checkReads(run.observed.controlGroups);
+    if (run.observed.trust === "doubted") return;
     const toBuy = new Map([...expectedUse(state)].map(([usage, use]) => [usage, use - usage.used]));
 
     await eachInTime(run, due, async (key) => {
