@@ -199,15 +199,19 @@ function recordUnreadable(run: Run, group: GroupState, error: AzureError): void 
     run.observed.recordGroup(group, { read: "failed", ready: false });
     backOff(run, record, faultOf(error, "unread"), moment);
     const gone = record.undeclared && classify(error) === "subscription";
-    const cause = gone && run.state.placedIn ? `${describeFault(error)} ${IF_GONE}` : error;
+    const { placedIn } = run.state;
+    const remedy = placedIn?.exclude.includes(record.subscriptionId) ? IF_GONE_AND_EXCLUDED : IF_GONE;
+    const cause = gone && placedIn ? `${describeFault(error)} ${remedy}` : error;
     for (const row of rows) recordUnread(run, row, cause, moment);
     // Azure says the same of a subscription that will come back, so only a person can write off what it held.
-    const writtenOff = gone && !run.context.unattended && run.state.placedIn?.exclude.includes(record.subscriptionId);
+    const writtenOff = gone && !run.context.unattended && run.newlyExcluded.includes(record.subscriptionId);
     const empty = (gone || (record.undeclared && !record.exists)) && rows.every((row) => held(row) === 0);
     if (writtenOff || empty) run.observed.forget(group);
 }
 
 const IF_GONE = "If it is gone for good, add it to placedIn.exclude: the buffer then forgets what it held there.";
+const IF_GONE_AND_EXCLUDED =
+    "If it is gone for good, deploy once without it in placedIn.exclude and then add it again: the buffer then forgets what it held there.";
 
 function recordTaken(run: Run, group: GroupState): void {
     const message =

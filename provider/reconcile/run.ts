@@ -39,10 +39,12 @@ export interface Run extends Readonly<ReconcileDeps> {
     readonly formerConsumers: ReadonlySet<string>;
     /** Ids added to `adopt` whose takeover has not ended. Only such an id takes the groups from another instance. */
     readonly newlyAdopted: readonly string[];
+    /** Subscriptions that this deployment adds to `placedIn.exclude`. */
+    readonly newlyExcluded: readonly string[];
 }
 
 /** The deployment that a run follows on. A new buffer follows on one that adopted and shared nothing. */
-export type Former = Pick<BufferState, "bufferOwner" | "adopt"> & Partial<Pick<BufferState, "placements">>;
+export type Former = Pick<BufferState, "bufferOwner" | "adopt" | "placedIn"> & Partial<Pick<BufferState, "placements">>;
 
 export function startRun(deps: ReconcileDeps, state: BufferState, former: Former = state): Run {
     const before = former.placements && unpack(former.placements);
@@ -64,6 +66,7 @@ export function startRun(deps: ReconcileDeps, state: BufferState, former: Former
         ]),
         creating: !before,
         formerConsumers: new Set([...(before?.members ?? []), ...attached].map((member) => member.subscriptionId)),
+        newlyExcluded: state.placedIn?.exclude.filter((id) => !former.placedIn?.exclude.includes(id)) ?? [],
         newlyAdopted: state.adopt?.filter((id) => !former.adopt?.includes(id) || state.takingOver?.includes(id)) ?? [],
     };
 }

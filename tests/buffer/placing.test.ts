@@ -69,6 +69,20 @@ describe("a buffer placed in subscriptions", () => {
         assert.deepEqual(heldIn(azure, [A, C]), [0, 0]);
     });
 
+    it("goes on tracking a subscription that was excluded before Azure stopped finding it", async () => {
+        const { azure, stack } = world();
+        await stack.up(placed([A, B], [pinned(2)]));
+        await stack.up(placed([A], [pinned(2)], { exclude: [B] }));
+        azure.subscription(B).state = "missing";
+        await stack.up(placed([A], [pinned(5, { maxCount: 5 })], { exclude: [B] }));
+        assert.deepEqual([azure.held(), stack.state.currentCount], [5, 5]);
+        assert.match(stack.state.rows.at(-1).reason, /deploy once without it in placedIn\.exclude/);
+
+        await stack.up(placed([A], [pinned(3)]));
+        await stack.up(placed([A], [pinned(3)], { exclude: [B] }));
+        assert.equal(stack.state.currentCount, 3);
+    });
+
     it("goes on tracking an excluded subscription that it may only not read", async () => {
         const { azure, stack } = world();
         await stack.up(placed([A, B]));
