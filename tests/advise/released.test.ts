@@ -25,7 +25,7 @@ for (const release of releases()) {
 
         it("declines on the recorded hours", async () => {
             const sizes = await advise(recorded, now);
-            assert.equal(sizes.length, 5);
+            assert.equal(sizes.length, release === "0.1.0" ? 5 : 6);
             for (const { verdict, history } of sizes)
                 assert.deepEqual([verdict, history.days], ["too-little-history", 0.3]);
         });

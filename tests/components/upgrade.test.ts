@@ -13,9 +13,9 @@ import { HOSTING_OUTPUTS } from "./hosting";
 const UPDATABLE = { "azure-native:authorization:RoleDefinition": ["roleName"] };
 
 /** The default of 0.1.0. Azure changes a job's schedule in place. */
-const schedule = "0 */15 * * * *";
+const FORMER_DEFAULTS = { "0.1.0": { schedule: "0 */15 * * * *" } };
 
-const HOSTING = [{ schedule }, { schedule, keyVaultApiVersion: "2026-02-01" }];
+const HOSTING = [{}, { keyVaultApiVersion: "2026-02-01" }];
 
 for (const [release, hosting] of releases().flatMap((each) => HOSTING.map((args) => [each, args] as const))) {
     describe(`components that were deployed with ${release}, given ${JSON.stringify(hosting)}`, () => {
@@ -29,7 +29,7 @@ for (const [release, hosting] of releases().flatMap((each) => HOSTING.map((args)
             );
 
         before(async () => {
-            current = Object.values(await registrationsOf(components, hosting));
+            current = Object.values(await registrationsOf(components, { ...FORMER_DEFAULTS[release], ...hosting }));
         });
 
         it("keep every child under its URN or an alias of it, and gain none", () => {
