@@ -63,10 +63,14 @@ export async function assignConsumerShards(resolving: Resolving, layout: Layout)
         }
         for (const { subscriptionId, shard } of layout.retained) seats.set(subscriptionId, shard);
         // A newcomer can be promised the place of a leaver whose VMs then keep it. Nothing of the newcomer's can run there.
-        for (const [, seated] of groupBy(seats, ([, shard]) => shard)) {
+        // A profile that is out of date can also list more newcomers than there are places.
+        for (const [shard, seated] of groupBy(seats, ([, shard]) => shard)) {
+            const listings = (id: string): number =>
+                profiles.filter((each) => each.shard === shard && each.group.consumers.includes(id)).length;
             const waiting = seated
                 .map(([id]) => id)
-                .filter((id) => former.has(id) && wanted.has(id) && !inPlace.has(id));
+                .filter((id) => wanted.has(id) && !inPlace.has(id))
+                .sort((a, b) => listings(a) - listings(b));
             for (const id of waiting.slice(0, Math.max(0, seated.length - CONSUMERS_PER_GROUP))) seats.delete(id);
         }
     }

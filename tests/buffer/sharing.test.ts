@@ -168,6 +168,19 @@ describe("shards", () => {
         assert.deepEqual(profiles(azure), [subscriptions(100), [subscription(100)]]);
     });
 
+    it("seat at most 100 where one group's profile still lists newcomers who once had a place", async () => {
+        const { azure, stack } = world();
+        const sizes = [pinned(6), { sku: OTHER_SKU, desiredCount: 2, zoneStrategy: "regional" }];
+        await stack.up(shared(subscriptions(100), sizes));
+        azure.subscription(subscription(100));
+        azure.outside.share(azure.groups()[0].id, subscriptions(100, 1));
+        await stack.up(shared(subscriptions(101), sizes));
+        assert.deepEqual(profiles(azure), [
+            ...Array(2).fill(subscriptions(100)),
+            ...Array(2).fill([subscription(100)]),
+        ]);
+    });
+
     it("seat at most 100 when a buffer goes from placedIn to sharedWith", async () => {
         const { azure, stack } = world();
         await stack.up(placed(subscriptions(101), [pinned(0)]));
