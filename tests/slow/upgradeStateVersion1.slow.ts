@@ -32,7 +32,11 @@ describe("the earliest stack and store of state version 1, on the real engine", 
         assert.deepEqual([outcome, held(), alerts], ["updated", expected, []]);
     });
 
-    it("need no change when a person deploys the same program", async () => {
+    it("take only the new default backoff when a person deploys the same program", async () => {
+        const before = held();
+        const changed = new Set((await stack.up()).stdout.match(/`\w+`(?= (of \w+ )?(goes from|is set to))/g));
+        assert.deepEqual([[...changed], held()], [["`timeBackoff`"], before]);
+
         azure.calls.clear();
         await stack.up("--expect-no-changes");
         assert.deepEqual(azure.calls.writes(), []);
