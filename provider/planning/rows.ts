@@ -109,8 +109,10 @@ export function declaredRows(
     const former = new Map(state.rows.filter((row) => !gone.has(groupKeyOf(row))).map((row) => [rowKey(row), row]));
     const declared = sharesOf(state, layout, now).map(({ unplaced, fallbackFor, weight, ...share }): Row => {
         const row = former.get(rowKey(share)) ?? { ...undeclaredRow(share), nextCheck: now };
-        former.delete(rowKey(share));
-        return { ...row, ...share, unplaced, fallbackFor, weight, undeclared: undefined };
+        // While a row's use is unknown, its target keeps the last use that was read, and moves with its share.
+        const moved = former.delete(rowKey(share)) && row.consumedCount === undefined ? share.share - row.share : 0;
+        const targetCount = row.targetCount + moved;
+        return { ...row, ...share, targetCount, unplaced, fallbackFor, weight, undeclared: undefined };
     });
     const left = [...former.values()].filter(mayExist).map((row): Row => ({
         ...row,

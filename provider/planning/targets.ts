@@ -1,3 +1,4 @@
+import { sizeOf } from "../declaration/declaration";
 import type { BufferState, Row, RowTarget } from "../state/state";
 import { apportion, fillLowestFirst, sum } from "./apportion";
 import { groupBy } from "./collections";
@@ -14,7 +15,7 @@ export function targetsFor(state: BufferState, now: number, turnsTaken = 0): Map
         const { size } = demand;
         const declared = demand.rows.filter((row) => !row.undeclared);
         for (const row of size.bufferMode === "free-headroom" ? declared : []) {
-            // Unknown use is not zero: the target stays until the row is read again.
+            // Unknown use is not zero: the last one counts until the row is read again.
             const { share, consumedCount } = row;
             own.set(row, consumedCount === undefined ? Math.max(share, ownTarget(row)) : share + consumedCount);
         }
@@ -31,6 +32,12 @@ export function targetsFor(state: BufferState, now: number, turnsTaken = 0): Map
         return { targetCount, cover: cover || undefined, covered: covered || undefined, growsTo, shortfallSince };
     };
     return new Map(state.rows.map((row) => [row, targetOf(row)]));
+}
+
+/** The most that the row's latest read calls for. A headroom's target may rest on an earlier use. */
+export function mostForUse(state: BufferState, row: Row): number {
+    if (sizeOf(state, row)?.bufferMode !== "free-headroom") return Infinity;
+    return row.share + (row.consumedCount ?? 0) + (row.cover ?? 0);
 }
 
 /** Spreads what the starved zones of one group lack over its other zones. What those already hold counts first. */

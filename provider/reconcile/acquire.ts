@@ -7,6 +7,7 @@ import { offeringKey } from "../planning/offerings";
 import { plan } from "../planning/plan";
 import { isQuotaBlocked } from "../planning/quotaLimits";
 import { held, poolKey, timingOf } from "../planning/rows";
+import { mostForUse } from "../planning/targets";
 import { recordDecision, recordFault, recordFilled, recordShort } from "../state/rowLife";
 import type { Row } from "../state/state";
 import { backOff, eachInTime, hasTime, isWritable, momentOf } from "./run";
@@ -93,7 +94,7 @@ async function fillPool(run: Update, rows: Row[], goals: Map<Row, number>): Prom
         const worthTrying = block() !== undefined;
         waiting.delete(row);
         if (!worthTrying) continue;
-        const purchase = buyBlock(run, row, probe, goals.get(row) ?? 0, block).then((goesOn) => {
+        const purchase = buyBlock(run, row, probe, goals, block).then((goesOn) => {
             buying.delete(purchase);
             if (goesOn && need(row) > 0) waiting.add(row);
         });
@@ -114,12 +115,14 @@ async function buyBlock(
     run: Update,
     row: Row,
     probe: Probe,
-    goal: number,
+    goals: Map<Row, number>,
     block: () => number | undefined,
 ): Promise<boolean> {
     const afterRefusal = probe.ceiling !== undefined;
-    let asked = 0;
+    let [asked, goal] = [0, 0];
     const changed = await run.writer.change(row, "acquire", () => {
+        goal = Math.min(goals.get(row) ?? 0, mostForUse(run.state, row));
+        goals.set(row, goal);
         // Where the row may hold more than was read, only that very count is safe to write: Azure then either
         // confirms it or, by refusing, proves the read right.
         const doubted = Math.max(row.atMost ?? 0, row.unproven?.count ?? 0);

@@ -68,6 +68,41 @@ describe("free headroom", () => {
         assert.deepEqual([azure.held(), row.consumedCount, row.status], [10, undefined, "error"]);
     });
 
+    it("moves the target with the headroom while use is unknown", async () => {
+        const { azure, stack } = await overallocated();
+        await stack.up(buffer([headroom(10, 30)]));
+        azure.configure({ missingInstanceView: true });
+        const targets = [];
+        for (const level of [11, 3, 16]) {
+            await stack.up(buffer([headroom(level, 30)]));
+            targets.push(stack.state.rows[0].targetCount);
+        }
+        assert.deepEqual(targets, [23, 15, 28]);
+    });
+
+    it("does not buy for VMs that have gone, where it reads their use only after a repair", async () => {
+        const { azure, stack, tickFor } = world({ refusal: "polled-failed" });
+        await stack.up(buffer([headroom(3, 30)]));
+        const vms = runVms(stack, 3);
+        azure.capacity.set(pool(), 0);
+        const afterWrite = (change) => azure.beforeCall(({ kind }) => void (kind === "patchReservation" && change()));
+        const failRepairs = afterWrite(() => {
+            if (azure.reservations()[0].state === "Failed")
+                azure.faults.add({ kind: "patchReservation", effect: "error", status: 403 });
+        });
+        await tickFor(HOUR / 4);
+        assert.deepEqual([stack.state.rows[0].condition, stack.state.rows[0].targetCount], ["failed", 6]);
+        failRepairs();
+        azure.faults.clear();
+
+        azure.vms.delete(vms);
+        azure.capacity.set(pool(), 20);
+        azure.configure({ missingInstanceView: true });
+        afterWrite(() => azure.configure({ missingInstanceView: false }));
+        await tickFor(HOUR);
+        assert.deepEqual([azure.held(), stack.state.status], [3, "healthy"]);
+    });
+
     it("gives what maxCount leaves to the row with least headroom", async () => {
         const { azure, stack, tickFor } = world();
         await stack.up(placed([A, B], [headroom(4, 10)]));
