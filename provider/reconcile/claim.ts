@@ -1,11 +1,7 @@
 import { describeFault } from "../azure/errors";
-import { UNCONFIRMED } from "../azure/gateway";
-import { AzureError } from "../azure/port";
-import { SECOND } from "../runtime/clock";
 import { ownTags } from "../planning/tags";
 import { isNewlyAdopted, tagsRead } from "./control";
 import { GROUP_LAG } from "./lag";
-import type { GroupState } from "./observed";
 import { backOff, hasOwnTag } from "./run";
 import type { Update } from "./update";
 
@@ -38,21 +34,9 @@ async function claimNamedGroup(run: Update): Promise<string | undefined> {
     const error = await run.groupWriter.retag(held, { claim: state.instanceId });
     // Nothing was sent, and the takeover starts again after the wait.
     if (run.observed.trust === "doubted") return undefined;
-    if (error && !(error.code === UNCONFIRMED && (await claimShows(run, held)))) return describeFault(error);
+    if (error) return describeFault(error);
     state.claimedGroup = held.record.id;
     return (await run.azure.pause(GROUP_LAG)) ? undefined : OUT_OF_TIME;
-}
-
-/** Where no reply or poll says how the write ended, the group itself may. */
-async function claimShows(run: Update, group: GroupState): Promise<boolean> {
-    const { id, subscriptionId } = group.record;
-    for (let tries = 0; tries < 12 && (await run.azure.pause(10 * SECOND)); tries++) {
-        const live = await run.azure.read((port, call) => port.getGroup(id, call), subscriptionId);
-        if (live instanceof AzureError || ownTags(live.tags).claim !== run.state.instanceId) continue;
-        run.observed.recordGroup(group, { live });
-        return true;
-    }
-    return false;
 }
 
 /** Puts the instance's id on one group and takes any other's off the rest. A `create` ends with this. */

@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import { classify } from "../azure/errors";
 import { UNCONFIRMED, type Request } from "../azure/gateway";
 import { AzureError, type Accepted, type NewGroup, type Tags } from "../azure/port";
 import { cached } from "../cached";
 import { SECOND } from "../runtime/clock";
-import { addingTag, mergeTags, ownTags, runTagIn, type OwnTags } from "../planning/tags";
+import { addingTag, mergeTags, ownTags, runTagIn, sameTags, type OwnTags } from "../planning/tags";
 import type { Row } from "../state/state";
 import { GROUP_LAG, readsLag } from "./lag";
 import type { GroupState } from "./observed";
@@ -94,7 +95,8 @@ export class GroupWriter {
         const { record } = group;
         const body = { ...fields, tags: groupTags(run, group, this.runTags()) };
         run.azure.expectNewParent(record.subscriptionId);
-        const { error, tags } = await this.send(group, (port, call) => port.putGroup(record.id, body, call));
+        const reply = await this.send(group, (port, call) => port.putGroup(record.id, body, call));
+        const { error, tags } = await this.confirm(group, body, reply);
         if (error) return error;
         run.azure.expectNewParent(record.subscriptionId);
         recordStoredTags(run, body.tags, tags);
@@ -117,8 +119,8 @@ export class GroupWriter {
         return reply.error;
     }
 
-    patch(group: GroupState, body: { tags?: Tags; consumers?: string[] }): Promise<Reply> {
-        return this.send(group, (port, call) => port.patchGroup(group.record.id, body, call));
+    async patch(group: GroupState, body: Patch): Promise<Reply> {
+        return this.confirm(group, body, await this.sendPatch(group, body));
     }
 
     async delete(group: GroupState): Promise<AzureError | undefined> {
@@ -167,7 +169,7 @@ export class GroupWriter {
         // A group that is missing gets the tag with its creation.
         if (error || !group.live || observed.trust === "doubted") return error;
         const tags = mergeTags(group.live.tags, { ...ownTags(group.live.tags), ...this.runTags() });
-        const reply = tagsShown(await this.patch(group, { tags }));
+        const reply = tagsShown(await this.sendPatch(group, { tags }));
         if (reply.error) return reply.error;
         group.live.tags = tags;
         group.record.runTag = this.tag;
@@ -180,7 +182,7 @@ export class GroupWriter {
         const { run } = this;
         if (run.observed.trust !== "unchecked") return undefined;
         const { live, record } = group;
-        const { error, tags } = tagsShown(await this.patch(group, {}));
+        const { error, tags } = tagsShown(await this.sendPatch(group, {}));
         const kind = error && classify(error);
         if (kind === "missing" && !live) return undefined;
         if (kind && kind !== "missing" && kind !== "rejected") return error;
@@ -189,6 +191,25 @@ export class GroupWriter {
         if (!known || !live || (record.runTag === undefined && hasOwnTag(run, { tags }))) run.observed.doubt();
         else if (record.runTag !== undefined) live.tags = tags;
         return undefined;
+    }
+
+    /** Where no reply or poll says how a write ended, the group itself may. The `run` tag rules out an older read. */
+    private async confirm({ record }: GroupState, { tags, consumers }: Patch, reply: Reply): Promise<Reply> {
+        const { azure, state } = this.run;
+        if (reply.error?.code !== UNCONFIRMED) return reply;
+        for (let wait = SECOND / 2; wait <= GROUP_LAG + MARGIN && (await azure.pause(wait)); wait *= 2) {
+            const live = await azure.find((port, call) => port.getGroup(record.id, call), record.subscriptionId);
+            if (live instanceof AzureError) break;
+            if (!live || runTagIn(live) !== this.tag) continue;
+            const hasTags = !tags || sameTags(live.tags, tags, state.overriddenTags);
+            const hasConsumers = !consumers || isDeepStrictEqual(new Set(live.consumers), new Set(consumers));
+            if (hasTags && hasConsumers) return { tags: live.tags };
+        }
+        return reply;
+    }
+
+    private sendPatch(group: GroupState, body: Patch): Promise<Reply> {
+        return this.send(group, (port, call) => port.patchGroup(group.record.id, body, call));
     }
 
     private async send({ record }: GroupState, request: Request<Accepted>): Promise<Reply> {
@@ -201,6 +222,8 @@ export class GroupWriter {
         return { error, tags };
     }
 }
+
+type Patch = Partial<Pick<NewGroup, "tags" | "consumers">>;
 
 interface Reply {
     error?: AzureError;

@@ -19,6 +19,29 @@ describe("a write whose end is not seen", () => {
         assert.deepEqual(sizes, [1, 5]);
     });
 
+    for (const readLagMs of [0, 60 * SECOND]) {
+        it(`holds up no purchase, revocation or newcomer, where reads lag by ${readLagMs} ms`, async () => {
+            const { azure, clock, stack } = world({ pollNotFound: true, operationMs: SECOND, readLagMs });
+            const [deleted, leaver, newcomer] = subscriptions(3);
+            await stack.up(sharedWith([deleted, leaver]));
+            assert.equal(azure.held(), 2);
+            await clock.advance(5 * MINUTE);
+            azure.subscription(deleted).state = "missing";
+            await stack.up(sharedWith([deleted, newcomer]));
+            assert.deepEqual(azure.groups()[0].consumers, [newcomer]);
+        });
+    }
+
+    it("is not taken for done if it failed", async () => {
+        const { azure, stack } = world({ pollNotFound: true, operationMs: SECOND });
+        await stack.up(sharedWith(subscriptions(1)));
+        azure.beforeCall(({ body }) => {
+            if (body?.consumers) azure.faults.add({ kind: "patchGroup", effect: "fail-operation", times: 1 });
+        });
+        await stack.up(sharedWith(subscriptions(2)));
+        assert.deepEqual(stack.state.groups[0].unshared, [subscription(1)]);
+    });
+
     it("does not count as a delete", async () => {
         const { azure, stack } = world({ pollNotFound: true, operationMs: 5 * SECOND });
         await stack.up(buffer([pinned(0)]));
