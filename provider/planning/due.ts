@@ -53,6 +53,8 @@ export function rowsWithWork(state: BufferState, now: number, run: RunContext): 
         if (row.condition) return true;
         if (state.halted || row.unplaced || !mayAttempt(row, now, run)) return false;
         if (row.fault?.kind === "unread") return true;
+        // The read that missed its reservation may have lagged. A tick's refresh reads again, and a person's `up` has none.
+        if (row.unproven && !row.reservationId && !run.unattended) return true;
         // A tick has just read the quota. A person may have raised it since it was last read.
         if (withRoom.has(row) && !(run.unattended && isQuotaBlocked(state, row))) return true;
         return row.undeclared ? !state.paused && isLeftover(row) : !row.reservationId && !row.unproven;

@@ -17,10 +17,12 @@ import {
     fetchRow,
     idOf,
     isStale,
+    lastWriteOf,
     phaseOf,
     recordForeign,
     recordReadable,
     recordUnread,
+    reread,
     takeReading,
     writeTagOf,
 } from "./reading";
@@ -75,7 +77,8 @@ async function observeGroup(run: Run, group: GroupState): Promise<void> {
     let found = await fetchGroup();
     // A group that was just created can still be missing from a read, and creating it again would replace its profile.
     if (!found && exists) {
-        const lag = Math.max(2 * SECOND, shared ? shared.at + GROUP_LAG - run.clock.now() : 0);
+        const sinceWrite = run.clock.now() - Math.max(shared?.at ?? 0, ...group.rows.map(lastWriteOf));
+        const lag = Math.max(2 * SECOND, GROUP_LAG - Math.max(0, sinceWrite));
         found = (await run.azure.pause(lag)) ? await fetchGroup() : readsLag();
     }
     if (found instanceof AzureError) return recordUnreadable(run, group, found);
@@ -190,6 +193,8 @@ async function observeRow(
     }
     if (live instanceof AzureError) recordUnread(run, row, live);
     else if (!isStale(run, row, live)) takeReading(run, row, live);
+    // Only a later read tells a reservation that was just created from one that was just deleted.
+    else if (!live && row.reservationId && !run.observed.confirmed.has(row)) await reread(run, row);
     else if (!run.observed.isRead(row)) recordReadable(run, row, live);
 }
 

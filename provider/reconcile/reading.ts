@@ -39,15 +39,17 @@ export function fetchRow(run: Run, row: Row): Promise<Reservation | undefined | 
     return run.azure.find((port, call) => port.getReservation(id, call), row.subscriptionId);
 }
 
-/**
- * Whether the read shows the reservation as it was before a write that is known to have succeeded.
- * @param beforeWrite A refresh reports an absence at once, but nothing is written on it while it could be lag.
- */
-export function isStale(run: Run, row: Row, live: Reservation | undefined, beforeWrite = false): boolean {
+/** When the buffer last wrote the row's reservation, or 0. */
+export function lastWriteOf(row: Row): number {
+    return row.writeTime ?? row.writtenAt ?? 0;
+}
+
+/** Whether the read shows the reservation as it was before a write that is known to have succeeded. */
+export function isStale(run: Run, row: Row, live: Reservation | undefined): boolean {
     if (row.writtenAt === undefined) return false;
-    const age = run.clock.now() - (row.writeTime ?? row.writtenAt);
+    const age = run.clock.now() - lastWriteOf(row);
     const at = writeTagOf(live);
-    if (!live) return run.observed.confirmed.has(row) || (beforeWrite && age < GROUP_LAG);
+    if (!live) return run.observed.confirmed.has(row) || age < GROUP_LAG;
     if (at === undefined) return age < 2 * MINUTE;
     const stillRunning = at === row.writtenAt && phaseOf(live) === "running" && live.capacity === held(row);
     return age < HOUR && (at < row.writtenAt || stillRunning);
@@ -130,7 +132,7 @@ function lossAfterRead(run: Run, row: Row, live: Reservation | undefined, before
         // A killed run's release is in no state, but it is in the tags.
         const released = live && writeTagOf(live) !== row.writtenAt && countTag(ownTags(live.tags).to) === held(row);
         // A reservation that was just created can be missing from a read.
-        const lagging = !live && now - (row.writeTime ?? row.writtenAt ?? 0) < LONGEST_LAG;
+        const lagging = !live && now - lastWriteOf(row) < LONGEST_LAG;
         return released || lagging ? row.lost : { from: Math.max(before, recent?.from ?? 0), to: held(row), at: now };
     }
     // It is back with no write of the buffer's, so the read that showed the fall may have been stale.
@@ -164,7 +166,7 @@ export async function reread(run: Run, row: Row, mayLag = false): Promise<boolea
             recordUnread(run, row, live);
             return false;
         }
-        if (!isStale(run, row, live, true)) {
+        if (!isStale(run, row, live)) {
             const foreign = live && !row.reservationId && (!hasOwnTag(run, live) || !sameName(live.sku, row.sku));
             if (foreign) recordForeign(run, row, live);
             else takeReading(run, row, live);

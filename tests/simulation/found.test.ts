@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { Crashed, SimulatedStack } from "../../emulator";
 import { groupId, reservationId } from "../../provider/azure/ids";
 import { DAY, MINUTE, SECOND } from "../../provider/runtime/clock";
-import { buffer, HUB, pinned, pool, SKU, subscription, subscriptions, world } from "../buffer/world";
+import { buffer, HUB, OTHER_SKU, pinned, pool, SKU, subscription, subscriptions, world } from "../buffer/world";
 
 /** The shortest histories in which the fault simulation has seen a promise break. */
 
@@ -201,5 +201,37 @@ describe("a run straight after one that created a reservation, while reads do no
         azure.beforeCall(() => void held.push(azure.held()));
         await stack.up(buffer([pinned(3)]));
         assert.deepEqual([Math.min(...held), azure.held()], [2, 2]);
+    });
+});
+
+describe("what was created seconds ago, and is missing from reads", () => {
+    for (const [what, first] of [
+        ["a reservation", pinned(2)],
+        ["a group", { sku: SKU, desiredCount: 2, zoneStrategy: "regional" }],
+    ] as const) {
+        for (const refreshes of [false, true]) {
+            it(`stays tracked once undeclared: ${what}${refreshes ? ", after a refresh" : ""}`, async () => {
+                const { azure, clock, stack } = world({ readLagMs: 30 * SECOND });
+                await stack.up(buffer([first]));
+                await clock.advance(5 * MINUTE);
+                await stack.up(buffer([first, pinned(3, { sku: OTHER_SKU })]));
+                if (refreshes) await stack.refresh();
+                await stack.up(buffer([first]));
+                const tracked = stack.state.rows.filter((row) => row.reservationId).map((row) => row.currentCount);
+                assert.deepEqual([azure.held(), tracked, stack.state.surplus], [5, [2, 3], 3]);
+            });
+        }
+    }
+
+    it("is found by an unchanged up, where the reply to its creation was lost", async () => {
+        const { azure, clock, stack } = world({ readLagMs: 60 * SECOND });
+        await stack.up(buffer([pinned(2)]));
+        await clock.advance(5 * MINUTE);
+        azure.faults.add({ kind: "putReservation", effect: "lose-reply" });
+        await stack.up(buffer([pinned(2), pinned(3, { sku: OTHER_SKU })]), { deadlineMs: 10 * SECOND });
+        await stack.up(buffer([pinned(2)]));
+        await clock.advance(20 * MINUTE);
+        await stack.up();
+        assert.deepEqual([azure.held(), stack.state.surplus, await stack.up()], [5, 3, "unchanged"]);
     });
 });
