@@ -203,14 +203,16 @@ function recordUnreadable(run: Run, group: GroupState, error: AzureError): void 
     const moment = momentOf(run);
     run.observed.recordGroup(group, { read: "failed", ready: false });
     backOff(run, record, faultOf(error, "unread"), moment);
-    const gone = record.undeclared && classify(error) === "subscription";
+    const closed = record.undeclared && classify(error) === "subscription";
+    // One that is only disabled or not registered still has its reservations.
+    const gone = closed && sameName(error.code, "SubscriptionNotFound");
     const { placedIn } = run.state;
     const remedy = placedIn?.exclude.includes(record.subscriptionId) ? IF_GONE_AND_EXCLUDED : IF_GONE;
     const cause = gone && placedIn ? `${describeFault(error)} ${remedy}` : error;
     for (const row of rows) recordUnread(run, row, cause, moment);
     // Azure says the same of a subscription that will come back, so only a person can write off what it held.
     const writtenOff = gone && !run.context.unattended && run.newlyExcluded.includes(record.subscriptionId);
-    const empty = (gone || (record.undeclared && !record.exists)) && rows.every((row) => held(row) === 0);
+    const empty = (closed || (record.undeclared && !record.exists)) && rows.every((row) => held(row) === 0);
     if (writtenOff || empty) run.observed.forget(group);
 }
 

@@ -83,13 +83,15 @@ describe("a buffer placed in subscriptions", () => {
         assert.equal(stack.state.currentCount, 3);
     });
 
-    it("goes on tracking an excluded subscription that it may only not read", async () => {
-        const { azure, stack } = world();
-        await stack.up(placed([A, B]));
-        azure.subscription(B).state = "forbidden";
-        await stack.up(placed([A], [pinned(2)], { exclude: [B] }));
-        assert.equal(stack.state.surplus, 2);
-    });
+    for (const state of ["forbidden", "disabled", "unregistered"] as const) {
+        it(`goes on tracking an excluded subscription that is only ${state}`, async () => {
+            const { azure, stack } = world();
+            await stack.up(placed([A, B]));
+            azure.subscription(B).state = state;
+            await stack.up(placed([A], [pinned(5, { maxCount: 5 })], { exclude: [B] }));
+            assert.deepEqual([azure.held(), stack.state.surplus], [5, 2]);
+        });
+    }
 
     it("keeps what a removed subscription holds, until scaleDown releases it", async () => {
         const { azure, stack, tickFor } = world();
