@@ -10,6 +10,7 @@ import { ownTags, runTagIn } from "../planning/tags";
 import { awaitsRead, recordDecision, recordFault, recordTimes } from "../state/rowLife";
 import type { Backoff, Row } from "../state/state";
 import { unfinishedTakeover } from "./control";
+import { dropOldDeleted } from "./deleted";
 import { isKept } from "./groups";
 import type { GroupState } from "./observed";
 import { momentOf, replan, type Run } from "./run";
@@ -58,6 +59,8 @@ function concludeGroup(run: Run, group: GroupState): void {
     }
     if (run.observed.trust === "fresh" && !group.written) record.runTag = runTagIn(live);
     if ((record.searchedRunTag ?? 0) <= (record.runTag ?? 0)) record.searchedRunTag = undefined;
+    // A person's refresh of an unchanged buffer must show no drift.
+    if (group.written || run.context.unattended) dropOldDeleted(record, run.clock.now());
     const { claimedGroup, instanceId } = run.state;
     const unclaimed = claimedGroup
         ? claimedGroup === record.id && ownTags(live.tags).claim !== instanceId

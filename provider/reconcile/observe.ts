@@ -11,6 +11,7 @@ import { ownTags, roleTag, taggedRole } from "../planning/tags";
 import { SECOND } from "../runtime/clock";
 import { awaitsRead, recordBlocked, recordSeen } from "../state/rowLife";
 import type { Row } from "../state/state";
+import { isDeleted } from "./deleted";
 import { GROUP_LAG, readsLag } from "./lag";
 import type { GroupState } from "./observed";
 import {
@@ -115,7 +116,7 @@ async function reservationsIn(run: Run, group: GroupState, found: Group): Promis
         if (live instanceof AzureError) return live;
         if (live) listed.push(live);
     }
-    return listed;
+    return listed.filter((live) => !isDeleted(group.record, live, group.readAt ?? 0));
 }
 
 function mayTake(run: Run, group: GroupState, found: Group): boolean {

@@ -9,6 +9,7 @@ import { countTag, ownTags } from "../planning/tags";
 import { HOUR, MINUTE, SECOND } from "../runtime/clock";
 import { awaitsRead, recordBlocked, recordBound, recordFault, recordRead, recordSeen } from "../state/rowLife";
 import type { Row } from "../state/state";
+import { isDeleted } from "./deleted";
 import { GROUP_LAG } from "./lag";
 import { backOff, hasOwnTag, momentOf, type Run } from "./run";
 
@@ -34,9 +35,10 @@ export function idOf(run: Run, row: Row): string {
     );
 }
 
-export function fetchRow(run: Run, row: Row): Promise<Reservation | undefined | AzureError> {
-    const id = idOf(run, row);
-    return run.azure.find((port, call) => port.getReservation(id, call), row.subscriptionId);
+export async function fetchRow(run: Run, row: Row): Promise<Reservation | undefined | AzureError> {
+    const [id, group, readAt] = [idOf(run, row), run.observed.groupOf(row), run.clock.now()];
+    const live = await run.azure.find((port, call) => port.getReservation(id, call), row.subscriptionId);
+    return live && !(live instanceof AzureError) && group && isDeleted(group.record, live, readAt) ? undefined : live;
 }
 
 /** When the buffer last wrote the row's reservation, or 0. */

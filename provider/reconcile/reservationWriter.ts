@@ -6,6 +6,7 @@ import { countTag, ownTags } from "../planning/tags";
 import { MINUTE, SECOND } from "../runtime/clock";
 import { recordFault, recordLastGood, recordProven, recordSeen } from "../state/rowLife";
 import type { Attempt, Row } from "../state/state";
+import { recordDeleted } from "./deleted";
 import type { GroupWriter } from "./groupWriter";
 import { fetchRow, idOf, phaseOf, reread, writeTagOf } from "./reading";
 import { backOff, eachInTime, faultOf, hasTime, type Run } from "./run";
@@ -88,7 +89,8 @@ export class ReservationWriter {
     /** Deletes an undeclared reservation, if a direct read shows that it holds nothing and that no VM names it. */
     async deleteLeftover(row: Row): Promise<void> {
         const { run } = this;
-        const unmarked = await this.groups.mark(run.observed.groupOf(row));
+        const group = run.observed.groupOf(row);
+        const unmarked = await this.groups.mark(group);
         if (unmarked) return backOff(run, row, unmarked);
         if (!(await reread(run, row)) || !isLeftover(row)) return;
         const id = idOf(run, row);
@@ -97,6 +99,7 @@ export class ReservationWriter {
         );
         const kind = error && classify(error);
         this.recordAttempt(row, { action: "delete", from: 0, to: 0, outcome: kind ?? "succeeded" }, error);
+        if (!error && group) recordDeleted(group.record, id, run.observed.tagsOf(row) ?? {}, run.clock.now());
         if (!error || kind === "missing") recordSeen(row, { reservationId: undefined });
         else if (kind === "in-use") recordSeen(row, { attached: true });
         else backOff(run, row, error);

@@ -131,6 +131,8 @@ export interface GroupRecord extends GroupKey {
     searchedRunTag?: number;
     /** Consumers that were taken out of the profile, because Azure no longer has them and refuses a list with them. */
     deletedConsumers?: string[];
+    /** Reservations that the buffer has just deleted, and that reads may still show. `writeTag` is their last `at` tag. */
+    deleted?: { name: string; writeTag: number; at: number }[];
     /** Consumers that are declared but not in the profile. */
     unshared?: string[];
     /** Reservations that the buffer neither created nor adopted. They are only reported. */

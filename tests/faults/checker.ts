@@ -15,6 +15,7 @@ export class Checker {
     writes = 0;
     private calls = 0;
     private latestWrite = new Map<string, ArmCall>();
+    private deleted = new Map<string, TrueReservation>();
 
     constructor(private readonly oracle: Oracle) {
         const { azure } = oracle.world;
@@ -69,7 +70,8 @@ export class Checker {
     private onRequestedCount(operation: Operation, { id, body }: ArmCall, existing?: TrueReservation): void {
         const [from, to] = [existing?.held ?? 0, body?.capacity ?? 0];
         if (to <= from) return;
-        const { sku, zone } = existing ?? (body as NewReservation);
+        // A PATCH names no size, and its reservation may be gone.
+        const { sku, zone } = existing ?? { ...this.deleted.get(id.toLowerCase()), ...(body as NewReservation) };
         const groupId = groupIdOf(id);
         const location = this.oracle.world.azure.group(groupId)?.location ?? (body as NewReservation).location;
         const row = {
@@ -92,6 +94,8 @@ export class Checker {
         const { operation } = oracle;
         const again = operation?.heldBefore.has(write.id.toLowerCase()) === true;
         oracle.record(write);
+        if (write.resource !== "group" && write.before && !write.after)
+            this.deleted.set(write.id.toLowerCase(), write.before);
         if (write.by === "outsider") return;
         this.writes++;
         if (!operation) return oracle.recordBreach(7, `${label(write.id)} was written after its run had ended.`);

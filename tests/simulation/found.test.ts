@@ -235,3 +235,29 @@ describe("what was created seconds ago, and is missing from reads", () => {
         assert.deepEqual([azure.held(), stack.state.surplus, await stack.up()], [5, 3, "unchanged"]);
     });
 });
+
+describe("a reservation that was deleted seconds ago, and still shows in reads", () => {
+    async function justDeleted() {
+        const made = world({ readLagMs: 60 * SECOND });
+        const other = (count) => pinned(count, { sku: OTHER_SKU });
+        await made.stack.up(buffer([pinned(2), other(0)]));
+        await made.clock.advance(5 * MINUTE);
+        await made.stack.up(buffer([pinned(2)]));
+        assert.equal(made.azure.reservations().length, 1);
+        return { ...made, other };
+    }
+
+    it("is created again once it is declared again", async () => {
+        const { azure, stack, other } = await justDeleted();
+        await stack.up(buffer([pinned(2), other(3)]));
+        assert.deepEqual([azure.held(), stack.state.status], [5, "healthy"]);
+    });
+
+    it("does not come back into the state", async () => {
+        const { stack, tickFor } = await justDeleted();
+        await stack.refresh();
+        assert.equal(stack.state.rows.length, 1);
+        await tickFor(DAY);
+        assert.equal(stack.state.groups[0].deleted, undefined);
+    });
+});
