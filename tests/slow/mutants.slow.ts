@@ -13,7 +13,7 @@ describe("the fault simulation, on a copy of the product with a guard taken out"
     it("catches a proxy's 404 that is taken for absence", async () => {
         await replace("provider/azure/sdk/replies.ts", /reply.status === 404 &&/g, "false &&");
         await replace("provider/azure/errors.ts", /\.test\(error\.code\),/g, '.test("NotFound"),');
-        assert.match(await breach("--only foreign-404"), /broke promise [158] /);
+        assert.match(await breach("--only foreign-404"), /broke promise [1258] /);
     });
 
     it("catches a release before scaleDown.after", async () => {
